@@ -1,1 +1,19 @@
+//! Drivers for the coding agents that Goal Loop runs. Each agent's quirks stay in its own module,
+//! behind the [`Command`]s and [`Event`]s of one interface.
 
+mod acp;
+mod agent;
+mod catalogue;
+mod claude;
+mod codex;
+pub mod demo;
+mod fault;
+mod interface;
+mod pipe;
+mod probe;
+mod rpc;
+mod show;
+
+pub use agent::{Agent, fork, start};
+pub use catalogue::{Program, find, list};
+pub use interface::*;

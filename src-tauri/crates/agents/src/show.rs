@@ -1,0 +1,97 @@
+//! Turns what an agent reports into bounded text for the transcript.
+
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use goal_loop_protocol::{ToolCall, ToolKind, ToolStatus, head, tail};
+use regex::Regex;
+use serde_json::Value;
+
+const LONGEST_TITLE: usize = 200;
+const LONGEST_TEXT: usize = 32_000;
+
+/// A call that has just begun.
+pub(crate) fn running(tool: ToolKind, title: &str, input: &str) -> ToolCall {
+    let (status, output) = (ToolStatus::Running, String::new());
+    ToolCall { tool, title: line(title), status, input: bounded(input), output, diff: None }
+}
+
+/// One short line.
+pub(crate) fn line(text: &str) -> String {
+    head(&head(text, 4 * LONGEST_TITLE).split_whitespace().collect::<Vec<_>>().join(" "), LONGEST_TITLE)
+}
+
+/// The start and the end of a long text, where commands say what they do and how it went.
+pub(crate) fn bounded(text: &str) -> String {
+    if text.len() <= LONGEST_TEXT {
+        return text.into();
+    }
+    format!("{}\n{}", head(text, LONGEST_TEXT / 2), tail(text, LONGEST_TEXT / 2 - 1))
+}
+
+/// Without a terminal's colour codes.
+pub(crate) fn plain(text: &str) -> String {
+    static CODES: LazyLock<Regex> = LazyLock::new(|| Regex::new("\x1b\\[[0-9;?]*[A-Za-z]").unwrap());
+    CODES.replace_all(text, "").into()
+}
+
+/// A path as seen from the session's folder.
+pub(crate) fn path(path: &str, dir: &Path) -> String {
+    match Path::new(path).strip_prefix(dir) {
+        Ok(inside) if inside != Path::new("") => inside.display().to_string(),
+        _ => path.into(),
+    }
+}
+
+/// A unified diff. `old` is None for a new file.
+pub(crate) fn diff(path: &str, old: Option<&str>, new: &str) -> String {
+    let from = old.map_or("/dev/null".into(), |_| format!("a/{path}"));
+    let diff = similar::TextDiff::configure()
+        .timeout(Duration::from_millis(100))
+        .diff_lines(old.unwrap_or_default(), new);
+    patch(&diff.unified_diff().missing_newline_hint(false).header(&from, &format!("b/{path}")).to_string())
+}
+
+/// The start of a long diff: cut in the middle, its later hunks would make no sense.
+pub(crate) fn patch(diff: &str) -> String {
+    head(diff, LONGEST_TEXT)
+}
+
+/// Reads JSON whose shape is the agent's to change: what is missing is empty.
+pub(crate) trait Json {
+    fn text(&self) -> &str;
+    fn items(&self) -> &[Value];
+    fn count(&self) -> u64;
+}
+
+impl Json for Value {
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    fn items(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn count(&self) -> u64 {
+        self.as_u64().unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_output_keeps_its_start_and_end() {
+        let shown = bounded(&format!("start{}end", "é".repeat(LONGEST_TEXT)));
+        assert!(shown.starts_with("start") && shown.ends_with("end") && shown.len() <= LONGEST_TEXT);
+    }
+
+    #[test]
+    fn edits_become_unified_diffs() {
+        assert_eq!(diff("a", Some("1\n2\n"), "1\n3\n"), "--- a/a\n+++ b/a\n@@ -1,2 +1,2 @@\n 1\n-2\n+3\n");
+        assert_eq!(diff("a", None, "1"), "--- /dev/null\n+++ b/a\n@@ -0,0 +1 @@\n+1\n");
+    }
+}
