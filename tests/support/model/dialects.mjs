@@ -1,0 +1,77 @@
+// Each agent's own tools for the neutral actions. Paths arrive here absolute.
+
+const DESCRIPTION = "Scripted step";
+
+/** Codex reaches its shell and its editor through JavaScript. */
+const codexScript = (source) => ({ name: "exec", namespace: "functions", source });
+const codexShell = ({ command, background, escalate }) =>
+  codexScript(
+    `// @exec: {"yield_time_ms": 120000}\ntext(await tools.exec_command(${JSON.stringify({
+      cmd: command,
+      login: false,
+      yield_time_ms: background ? 250 : 30_000,
+      ...(escalate && { sandbox_permissions: "require_escalated", justification: DESCRIPTION }),
+    })}))`,
+  );
+
+export const DIALECTS = {
+  claude: {
+    folder: /Primary working directory: (.+)/g,
+    shell: ({ command, background }) => ({
+      name: "Bash",
+      input: { command, description: DESCRIPTION, ...(background && { run_in_background: true }) },
+    }),
+    write: ({ path, content }) => ({ name: "Write", input: { file_path: path, content } }),
+    read: ({ path }) => ({ name: "Read", input: { file_path: path } }),
+    subagent: ({ prompt, background }) => ({
+      name: "Agent",
+      input: { description: DESCRIPTION, prompt, subagent_type: "general-purpose", run_in_background: background },
+    }),
+    ours: (name) => ({ name: `mcp__goal__${name}` }),
+  },
+
+  codex: {
+    folder: /<cwd>(.+?)<\/cwd>/g,
+    shell: codexShell,
+    write({ path, content }) {
+      const lines = content.replace(/\n$/, "").replaceAll(/^/gm, "+");
+      const patch = `*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch`;
+      return codexScript(`text(await tools.apply_patch(${JSON.stringify(patch)}))`);
+    },
+    read: ({ path }) => codexShell({ command: `cat '${path}'` }),
+    // Codex's subagents always run in the background.
+    subagent: ({ prompt }) => ({
+      name: "spawn_agent",
+      namespace: "collaboration",
+      input: { task_name: "helper", message: prompt, fork_turns: "none" },
+    }),
+    ours: (name) => ({ name, namespace: "mcp__goal" }),
+  },
+
+  opencode: {
+    folder: /Working directory: (.+)/g,
+    shell: ({ command, background }) => ({
+      name: "bash",
+      input: { command: background ? `(${command}) >/dev/null 2>&1 &` : command },
+    }),
+    write: ({ path, content }) => ({ name: "write", input: { filePath: path, content } }),
+    read: ({ path }) => ({ name: "read", input: { filePath: path } }),
+    subagent: ({ prompt }) => ({ name: "task", input: { description: DESCRIPTION, prompt, subagent_type: "general" } }),
+    ours: (name) => ({ name: `goal_${name}` }),
+  },
+
+  qwen: {
+    folder: /currently working in the directory: (.+)/g,
+    shell: ({ command, background = false }) => ({
+      name: "run_shell_command",
+      input: { command, is_background: background },
+    }),
+    write: ({ path, content }) => ({ name: "write_file", input: { file_path: path, content } }),
+    read: ({ path }) => ({ name: "read_file", input: { file_path: path } }),
+    subagent: ({ prompt, background }) => ({
+      name: "agent",
+      input: { description: DESCRIPTION, prompt, subagent_type: "general-purpose", run_in_background: background },
+    }),
+    ours: (name) => ({ name: `mcp__goal__${name}` }),
+  },
+};
