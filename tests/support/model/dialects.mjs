@@ -74,4 +74,12 @@ export const DIALECTS = {
     }),
     ours: (name) => ({ name: `mcp__goal__${name}` }),
   },
+
+  scripted: {
+    folder: /Working directory: (.+)/g,
+    shell: ({ command, background }) => ({ name: "shell", input: { command, background } }),
+    write: ({ path, content }) => ({ name: "write", input: { path, content } }),
+    read: ({ path }) => ({ name: "read", input: { path } }),
+    ours: (name) => ({ name }),
+  },
 };
