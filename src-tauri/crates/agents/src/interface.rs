@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use goal_loop_protocol::{Env, Level, Millis, ModelInfo, Permissions, PlanStep, Question, ToolCall};
+use goal_loop_protocol::{Env, Level, ModelInfo, Permissions, PlanStep, Question, ToolCall};
+pub use goal_loop_protocol::{Fault, FaultKind, TurnEnd, Usage};
 
 /// Everything needed to start one agent process for one conversation.
 #[derive(Clone)]
@@ -96,43 +97,6 @@ pub enum Event {
     Alive,
     /// The last event. The process tree is gone. The fault says why, with the end of its stderr.
     Exited(Fault),
-}
-
-#[derive(Debug, PartialEq)]
-pub enum TurnEnd {
-    Completed,
-    /// By [`Command::Interrupt`].
-    Interrupted,
-    Failed(Fault),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Usage {
-    /// Input, cache writes and output.
-    pub tokens: u64,
-    pub cache_reads: u64,
-    pub cost: Option<f64>,
-}
-
-/// Read from the agent's error events, never from transcript text.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Fault {
-    pub kind: FaultKind,
-    pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FaultKind {
-    /// A usage limit with a known reset. One without is [`FaultKind::Passing`].
-    Limit { resets_at: Millis },
-    /// 5xx, overload, rate limit or network.
-    Passing,
-    SignIn,
-    Overflow,
-    /// The conversation is gone, or this agent cannot resume one.
-    ConversationLost,
-    /// The agent could not start, refused the prompt or died.
-    Delivery,
 }
 
 /// A permission request or a question, which holds the turn until it is answered.

@@ -19,6 +19,7 @@ mod report;
 mod session;
 mod settings;
 mod transcript;
+mod turn;
 
 pub use amounts::*;
 pub use api::*;
@@ -28,6 +29,7 @@ pub use report::*;
 pub use session::*;
 pub use settings::*;
 pub use transcript::*;
+pub use turn::*;
 
 /// Milliseconds: since the Unix epoch for a moment, or a plain length of time.
 pub type Millis = i64;
