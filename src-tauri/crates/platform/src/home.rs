@@ -18,7 +18,9 @@ impl Home {
             return Ok(Home { config: folder.clone(), data: folder });
         }
         let base = etcetera::base_strategy::choose_native_strategy().map_err(|_| {
-            io::Error::other("Your home folder is unknown. Set GOAL_LOOP_HOME to a folder for Goal Loop's data.")
+            io::Error::other(
+                "Your home folder is unknown. Set GOAL_LOOP_HOME to a folder for Goal Loop's data.",
+            )
         })?;
         // Windows would copy its data folder between machines, and macOS keeps only plists in Preferences.
         let data = if cfg!(windows) { base.cache_dir() } else { base.data_dir() };

@@ -24,7 +24,9 @@ pub fn internet() -> reqwest::Result<Client> {
 }
 
 fn builder() -> ClientBuilder {
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but spares a long C build")]
+    let provider = rustls::crypto::ring::default_provider();
     // It fails only when a provider is already installed.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = provider.install_default();
     Client::builder()
 }

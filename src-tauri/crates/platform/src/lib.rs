@@ -1,18 +1,16 @@
 //! What Goal Loop does differently on Linux, macOS and Windows. It knows nothing of loops or agents.
 
+mod desktop;
 mod environment;
 mod home;
 pub mod http;
-mod notification;
 mod private;
 pub mod process;
 mod shutdown;
-mod sleep_lock;
 
+pub use desktop::{SleepLock, notify};
 pub use environment::{environment, login_path};
 pub use home::{Home, user_home};
-pub use notification::notify;
 pub use private::{create_private_dir, write_private};
 pub use process::run_helper_if_asked;
 pub use shutdown::shutdown_signal;
-pub use sleep_lock::SleepLock;

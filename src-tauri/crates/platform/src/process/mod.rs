@@ -50,7 +50,8 @@ impl Spec {
         }
         self.dir = std::path::absolute(&self.dir)?;
         let path = self.env.get("PATH").map_or(system::DEFAULT_PATH, String::as_str);
-        self.program = which::which_in(&self.program, Some(path), &self.dir).map_err(|_| self.not_runnable())?;
+        self.program =
+            which::which_in(&self.program, Some(path), &self.dir).map_err(|_| self.not_runnable())?;
         Ok(self)
     }
 
@@ -81,6 +82,12 @@ pub struct Process {
     custody: system::Custody,
 }
 
+impl Drop for system::Custody {
+    fn drop(&mut self) {
+        self.begin_ending();
+    }
+}
+
 impl Process {
     /// The program's status, once it has exited and its descendants are gone. Cancel safe and repeatable.
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
@@ -108,6 +115,13 @@ pub fn spawn(spec: Spec) -> io::Result<Process> {
 /// The caller sets all three streams, since one that is left unset is inherited.
 pub fn spawn_detached(command: std::process::Command) -> io::Result<std::process::Child> {
     system::spawn_detached(command)
+}
+
+/// A command for a short helper program, which opens no console window on Windows. It is in no custody.
+pub fn windowless(program: impl AsRef<std::ffi::OsStr>) -> std::process::Command {
+    let mut command = std::process::Command::new(program);
+    system::hide_console(&mut command);
+    command
 }
 
 /// Never returns in a process that was started as a keeper. It also runs before `main`.

@@ -35,6 +35,8 @@ impl Tree {
         // SAFETY: the set is initialised before use, and the new descriptor has no other owner.
         let signals = unsafe {
             checked(libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1 as libc::c_ulong))?;
+            // This hides which executable we are, so `kill -9 $(pidof goal-loop)` spares the keepers.
+            libc::prctl(libc::PR_SET_DUMPABLE, 0 as libc::c_ulong);
             let mut set = std::mem::zeroed();
             libc::sigemptyset(&mut set);
             libc::sigaddset(&mut set, libc::SIGCHLD);
@@ -59,8 +61,11 @@ impl Tree {
     }
 
     fn poll(&mut self, lifeline: Option<RawFd>, milliseconds: c_int) -> bool {
-        let mut watched = [self.signals.as_raw_fd(), lifeline.unwrap_or(-1)]
-            .map(|fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 });
+        let mut watched = [self.signals.as_raw_fd(), lifeline.unwrap_or(-1)].map(|fd| libc::pollfd {
+            fd,
+            events: libc::POLLIN,
+            revents: 0,
+        });
         // SAFETY: the array has two entries.
         unsafe { libc::poll(watched.as_mut_ptr(), 2, milliseconds) };
         let mut requested = watched[1].revents != 0;
@@ -79,6 +84,27 @@ impl Tree {
     pub fn signal(&mut self, signals: &[c_int]) {
         for descendant in descendants() {
             descendant.signal(signals);
+            if signals.contains(&libc::SIGKILL) && descendant.parent == own_pid() {
+                kill_group_of(descendant.pid);
+            }
+        }
+    }
+}
+
+fn own_pid() -> pid_t {
+    std::process::id() as pid_t
+}
+
+/// A process that keeps forking and exiting outruns every scan, but not a signal to its group.
+///
+/// The child is not yet reaped, so its group's id cannot have been reused. A group lies within one
+/// session, and the keeper began its own, so the group holds only descendants.
+fn kill_group_of(child: pid_t) {
+    // SAFETY: no call takes a pointer.
+    unsafe {
+        let group = libc::getpgid(child);
+        if group > 1 && group != libc::getpgrp() {
+            libc::killpg(group, libc::SIGKILL);
         }
     }
 }
@@ -102,7 +128,8 @@ impl Entry {
     fn signal(&self, signals: &[c_int]) {
         // SAFETY: the call takes no pointer, and the new descriptor has no other owner.
         let handle = unsafe {
-            checked(libc::syscall(libc::SYS_pidfd_open, self.pid, 0) as c_int).map(|fd| OwnedFd::from_raw_fd(fd))
+            checked(libc::syscall(libc::SYS_pidfd_open, self.pid, 0) as c_int)
+                .map(|fd| OwnedFd::from_raw_fd(fd))
         };
         if Entry::read(self.pid).is_none_or(|now| now.started != self.started) {
             return;
@@ -130,7 +157,7 @@ fn descendants() -> Vec<Entry> {
     for entry in folders.filter_map(|folder| Entry::read(folder.file_name().to_str()?.parse().ok()?)) {
         children.entry(entry.parent).or_default().push(entry);
     }
-    let mut found = children.remove(&(std::process::id() as pid_t)).unwrap_or_default();
+    let mut found = children.remove(&own_pid()).unwrap_or_default();
     let mut next = 0;
     while let Some(parent) = found.get(next) {
         found.extend(children.remove(&parent.pid).unwrap_or_default());

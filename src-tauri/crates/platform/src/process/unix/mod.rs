@@ -50,7 +50,9 @@ pub fn spawn(spec: &Spec) -> io::Result<Process> {
             checked(libc::fcntl(descriptor, libc::F_SETFD, 0)).map(drop)
         });
     }
-    let mut keeper = piped(command).spawn()?;
+    let mut keeper = piped(command).spawn().map_err(|error| {
+        io::Error::other(format!("Cannot start a keeper for {}: {error}.", spec.program.display()))
+    })?;
     drop(keepers_end);
 
     lifeline.write_all(&order)?;
@@ -70,7 +72,10 @@ impl Custody {
         // If the keeper was killed, its other half is still at work, and holds the lifeline until it is done.
         self.begin_ending();
         while self.lifeline.read_buf(&mut self.report).await.is_ok_and(|count| count > 0) {}
-        Ok(self.report.first_chunk().map_or(keepers_status, |raw| ExitStatus::from_raw(c_int::from_ne_bytes(*raw))))
+        Ok(self
+            .report
+            .first_chunk()
+            .map_or(keepers_status, |raw| ExitStatus::from_raw(c_int::from_ne_bytes(*raw))))
     }
 
     pub fn begin_ending(&mut self) {
@@ -79,16 +84,12 @@ impl Custody {
     }
 }
 
-impl Drop for Custody {
-    fn drop(&mut self) {
-        self.begin_ending();
-    }
-}
-
 pub fn spawn_detached(mut command: Command) -> io::Result<std::process::Child> {
     // SAFETY: `leave_parent` only makes system calls, which is allowed between fork and exec.
     unsafe { command.pre_exec(leave_parent) }.spawn()
 }
+
+pub fn hide_console(_: &mut Command) {}
 
 /// Takes a forked child out of reach of its parent's terminal and process group, and makes the coming
 /// exec close every descriptor but the three streams.
