@@ -1,0 +1,139 @@
+// The real app, in a world of its own, on a private desktop.
+
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+import { allGone, killSurvivors, processTree } from "../../support/processes.mjs";
+import { eventually } from "../../support/waiting.mjs";
+import { scenario } from "../../support/world.mjs";
+import { Display } from "./display.mjs";
+import { Page } from "./page.mjs";
+import { WebDriver } from "./webdriver.mjs";
+
+export const DESKTOP =
+  process.env.TEST_GOAL_LOOP_DESKTOP ??
+  fileURLToPath(new URL("../../../target/debug/goal-loop-desktop", import.meta.url));
+
+export const MAIN_TITLE = "Goal Loop";
+export const PEEK_TITLE = "Goal Loop peek";
+
+/**
+ * Declares a test in the real window. The options are those of `scenario`, except that the agent is
+ * the scripted one and the app hosts the engine unless they say otherwise. `launch: false` leaves
+ * starting the app to the test.
+ */
+export function inApp(name, { launch = true, ...options }, body) {
+  return scenario(name, { agents: ["scripted"], serve: false, ...options }, async (world) => {
+    const app = new App(world);
+    try {
+      await app.setUp();
+      if (launch) await app.launch();
+      await body(app, world);
+    } catch (error) {
+      await app.keepEvidence();
+      throw error;
+    } finally {
+      app.close();
+    }
+  });
+}
+
+export class App {
+  display = new Display();
+  #world;
+  #driver;
+  #recorded = [];
+
+  constructor(world) {
+    this.#world = world;
+  }
+
+  async setUp() {
+    const { env, outside } = this.#world;
+    // The app asks the login shell for PATH, and the system's profile would add this machine's own agents.
+    writeFileSync(join(env.HOME, ".profile"), `export PATH='${env.PATH}'\n`);
+    await this.display.start(env, outside);
+  }
+
+  /** Starts the app. With `engine: false` it is not expected to reach one. */
+  async launch({ args = [], env, engine = true } = {}) {
+    this.#driver = new WebDriver();
+    await this.#driver.start(this.display, DESKTOP, args, env);
+    this.process = processTree(this.#driver.child.pid).find(({ command }) => command.startsWith(DESKTOP));
+    this.page = await this.#pageAt(/localhost\/?(index\.html)?$/);
+    if (!engine) return;
+    await this.page.find("main");
+    await this.connect();
+  }
+
+  /** Connects the world to the engine that the app uses. */
+  async connect() {
+    await eventually("the engine", () =>
+      this.#world.attach().then(
+        () => true,
+        () => false,
+      ),
+    );
+  }
+
+  /** The peek's page, which exists even while its window is hidden. */
+  peek() {
+    return this.#pageAt(/peek\.html$/);
+  }
+
+  /** Launches the program again while it runs, and resolves when that second one has exited. */
+  launchAgain(...args) {
+    return this.display.run(DESKTOP, ...args);
+  }
+
+  /** Sets the size of the main page, without the menu bar. */
+  async resize(width, height) {
+    const size = () => this.page.evaluate(() => [globalThis.innerWidth, globalThis.innerHeight]);
+    const window = await this.display.shows(MAIN_TITLE);
+    await eventually(`a page of ${width}x${height}`, async () => {
+      const [, outer] = /x(\d+)/.exec(await this.display.xdotool("getwindowgeometry", window));
+      const [nowWidth, nowHeight] = await size();
+      if (nowWidth === width && nowHeight === height) return true;
+      await this.display.xdotool("windowsize", window, width, height + Math.min(Math.max(outer - nowHeight, 0), 60));
+    });
+  }
+
+  /** The app's process and all below it, which are also recorded for the clean-up. */
+  processes() {
+    const found = processTree(this.process.pid);
+    this.#recorded.push(...found);
+    return found;
+  }
+
+  exited() {
+    return allGone([this.process]);
+  }
+
+  async kill(signal = "SIGKILL") {
+    this.processes();
+    process.kill(this.process.pid, signal);
+    await this.exited();
+  }
+
+  async keepEvidence() {
+    const path = (name) => join(this.#world.root, name);
+    const text = await this.page?.text().catch(String);
+    writeFileSync(path("desktop.txt"), `# The page\n${text}\n\n# Output\n${this.display.log}`);
+    if (await this.display.window(MAIN_TITLE)) await this.page?.screenshot(path("window.png")).catch(() => {});
+  }
+
+  close() {
+    killSurvivors(this.#recorded);
+    this.display.close();
+  }
+
+  #pageAt(address) {
+    return eventually(`the page ${address}`, async () => {
+      for (const handle of await this.#driver.send("GET", "window/handles")) {
+        const page = new Page(this.#driver, handle);
+        if (address.test(await page.send("GET", "url"))) return page;
+      }
+    });
+  }
+}
