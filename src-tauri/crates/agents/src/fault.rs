@@ -35,30 +35,25 @@ static PASSING: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-impl Fault {
-    pub(crate) fn new(kind: FaultKind, message: impl AsRef<str>) -> Self {
-        Self { kind, message: head(message.as_ref(), LONGEST_MESSAGE) }
-    }
+/// Reads an error from the model's provider by its HTTP status, or else by its words.
+/// What is not recognised is a delivery fault, which gets few retries.
+pub(crate) fn classify(status: Option<u64>, message: &str) -> Fault {
+    let status = status.or_else(|| STATUS.captures(message)?[1].parse().ok());
+    let kind = match status {
+        Some(401 | 403) => FaultKind::SignIn,
+        Some(413) => FaultKind::Overflow,
+        Some(408 | 409 | 429 | 500..) => FaultKind::Passing,
+        _ if OVERFLOW.is_match(message) => FaultKind::Overflow,
+        _ if SIGN_IN.is_match(message) => FaultKind::SignIn,
+        _ if PASSING.is_match(message) => FaultKind::Passing,
+        _ => FaultKind::Delivery,
+    };
+    Fault::new(kind, head(message, LONGEST_MESSAGE))
+}
 
-    pub(crate) fn delivery(message: impl AsRef<str>) -> Self {
-        Self::new(FaultKind::Delivery, message)
-    }
-
-    /// Reads an error from the model's provider by its HTTP status, or else by its words.
-    /// What is not recognised is a delivery fault, which gets few retries.
-    pub(crate) fn classify(status: Option<u64>, message: &str) -> Self {
-        let status = status.or_else(|| STATUS.captures(message)?[1].parse().ok());
-        let kind = match status {
-            Some(401 | 403) => FaultKind::SignIn,
-            Some(413) => FaultKind::Overflow,
-            Some(408 | 409 | 429 | 500..) => FaultKind::Passing,
-            _ if OVERFLOW.is_match(message) => FaultKind::Overflow,
-            _ if SIGN_IN.is_match(message) => FaultKind::SignIn,
-            _ if PASSING.is_match(message) => FaultKind::Passing,
-            _ => FaultKind::Delivery,
-        };
-        Self::new(kind, message)
-    }
+/// A usage limit, from a reset time in seconds since the epoch.
+pub(crate) fn limit(resets_at: i64, message: &str) -> Fault {
+    Fault::new(FaultKind::Limit { resets_at: resets_at.saturating_mul(1000) }, message)
 }
 
 #[cfg(test)]
@@ -81,7 +76,7 @@ mod tests {
             (None, "connect ECONNREFUSED 127.0.0.1:401", Passing),
             (None, "line 500 is wrong", Delivery),
         ] {
-            assert_eq!(Fault::classify(status, message).kind, kind, "{message}");
+            assert_eq!(classify(status, message).kind, kind, "{message}");
         }
     }
 }

@@ -3,6 +3,7 @@
 
 mod acp;
 mod agent;
+mod calls;
 mod catalogue;
 mod claude;
 mod codex;
@@ -13,6 +14,7 @@ mod pipe;
 mod probe;
 mod rpc;
 mod show;
+mod turns;
 
 pub use agent::{Agent, fork, start};
 pub use catalogue::{Program, find, list};

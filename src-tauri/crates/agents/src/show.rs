@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use goal_loop_protocol::{ToolCall, ToolKind, ToolStatus, head, tail};
+use goal_loop_protocol::{Level, StepStatus, ToolCall, ToolKind, ToolStatus, head, tail};
 use regex::Regex;
 use serde_json::Value;
 
@@ -56,6 +56,32 @@ pub(crate) fn diff(path: &str, old: Option<&str>, new: &str) -> String {
 /// The start of a long diff: cut in the middle, its later hunks would make no sense.
 pub(crate) fn patch(diff: &str) -> String {
     head(diff, LONGEST_TEXT)
+}
+
+pub(crate) fn step_status(name: &str) -> StepStatus {
+    match name {
+        "completed" => StepStatus::Completed,
+        "in_progress" | "inProgress" => StepStatus::InProgress,
+        _ => StepStatus::Pending,
+    }
+}
+
+/// A tool's result, which is a string or a list of content blocks.
+pub(crate) fn content(content: &Value) -> String {
+    let block = |block: &Value| {
+        block["text"].as_str().map_or_else(|| format!("[{}]", block["type"].text()), Into::into)
+    };
+    content
+        .as_str()
+        .map_or_else(|| content.items().iter().map(block).collect::<Vec<_>>().join("\n"), Into::into)
+}
+
+pub(crate) fn declined_form(server: &str, message: &str) -> crate::Event {
+    let text = format!(
+        "Declined a form from the MCP server {server}, which cannot be shown here: {}",
+        line(message)
+    );
+    crate::Event::Notice { level: Level::Warning, text }
 }
 
 /// Reads JSON whose shape is the agent's to change: what is missing is empty.

@@ -1,0 +1,110 @@
+//! Opens a thread with our tools and the session's permissions. Codex saves none of this configuration.
+
+use goal_loop_protocol::{Level, Permissions, tool};
+use serde_json::{Value, json};
+
+use super::require;
+use crate::agent::Link;
+use crate::rpc::Rpc;
+use crate::show::{self, Json};
+use crate::{Access, Fault, Launch};
+
+/// What acts outside the sandbox, or has a say of its own.
+const NOT_FOR_REVIEWERS: [&str; 9] = [
+    "apps",
+    "browser_use",
+    "computer_use",
+    "hooks",
+    "image_generation",
+    "memories",
+    "multi_agent",
+    "plugins",
+    "skill_mcp_dependency_install",
+];
+
+/// Returns the thread's id. `cwd` is left out, since with it Codex writes to the user's `config.toml`.
+pub(super) async fn open(rpc: &mut Rpc, launch: &Launch, link: &Link) -> Result<String, Fault> {
+    let mut params = match launch.access {
+        Access::Work(permissions) => worker(rpc, permissions, link).await?,
+        Access::ReadOnly => reviewer(rpc, launch).await?,
+    };
+    params["model"] = json!(launch.model);
+    let config = &mut params["config"];
+    config["features"]["goals"] = json!(false);
+    config["features"]["unbounded_connection_retries"] = json!(false);
+    config["mcp_servers"][tool::SERVER] = json!({
+        "url": launch.tools.url,
+        "http_headers": {"Authorization": format!("Bearer {}", launch.tools.token)},
+        "default_tools_approval_mode": "approve",
+        "omit_tools_from": ["deferred", "code_mode"],
+        "enabled": true,
+        "required": true,
+    });
+    let method = match &launch.conversation {
+        None => "thread/start",
+        Some(thread) => {
+            params["threadId"] = json!(thread);
+            params["excludeTurns"] = json!(true);
+            "thread/resume"
+        }
+    };
+    Ok(require(rpc, method, params).await?["thread"]["id"].text().into())
+}
+
+async fn worker(rpc: &mut Rpc, permissions: Permissions, link: &Link) -> Result<Value, Fault> {
+    if permissions == Permissions::Full {
+        let policy = "on-request";
+        return Ok(
+            json!({"sandbox": "danger-full-access", "approvalPolicy": policy, "approvalsReviewer": "user"}),
+        );
+    }
+    // `untrusted` asks before every edit, and before every command that does more than read.
+    let asking =
+        |sandbox| json!({"sandbox": sandbox, "approvalPolicy": "untrusted", "approvalsReviewer": "user"});
+    Ok(match (sandbox_fault(rpc).await?, permissions) {
+        (None, Permissions::Auto) => json!({"sandbox": "workspace-write", "approvalPolicy": "on-request"}),
+        (None, _) => asking("workspace-write"),
+        (Some(why), _) => {
+            let text = format!("Codex's sandbox does not work here, so its commands need approval: {why}");
+            link.notice(Level::Warning, text).await;
+            asking("danger-full-access")
+        }
+    })
+}
+
+async fn reviewer(rpc: &mut Rpc, launch: &Launch) -> Result<Value, Fault> {
+    if let Some(why) = sandbox_fault(rpc).await? {
+        let remedy = "Choose another agent as the reviewer.";
+        return Err(Fault::delivery(format!("Codex cannot review without its sandbox ({why}). {remedy}")));
+    }
+    let users = require(rpc, "config/read", json!({"cwd": launch.dir})).await?;
+    let servers = users["config"]["mcp_servers"].as_object().into_iter().flat_map(|servers| servers.keys());
+    let servers: serde_json::Map<_, _> =
+        servers.map(|name| (name.clone(), json!({"enabled": false}))).collect();
+    // A command that the user's rules allow runs outside the sandbox, unless some path is closed to reading.
+    let closed = launch.scratch.join("closed");
+    goal_loop_platform::create_private_dir(&closed)
+        .map_err(|error| Fault::delivery(format!("Could not create {}: {error}", closed.display())))?;
+    let profile = json!({"filesystem": {":root": "read", closed.to_string_lossy(): "deny"}});
+    Ok(json!({
+        "approvalPolicy": "never",
+        "permissions": "goal_loop_review",
+        "config": {
+            "permissions": {"goal_loop_review": profile},
+            "features": NOT_FOR_REVIEWERS.into_iter().map(|feature| (feature, false)).collect::<Value>(),
+            "mcp_servers": servers,
+            "notify": [],
+        },
+    }))
+}
+
+/// Why no command can run in the sandbox, as in a container that forbids user namespaces.
+async fn sandbox_fault(rpc: &mut Rpc) -> Result<Option<String>, Fault> {
+    let command = if cfg!(windows) { ["cmd", "/c", "exit"] } else { ["/bin/sh", "-c", "exit"] };
+    let params = json!({"command": command, "sandboxPolicy": {"type": "readOnly", "networkAccess": false}});
+    Ok(match rpc.call("command/exec", params).await? {
+        Ok(ran) if ran["exitCode"] == 0 => None,
+        Ok(ran) => Some(show::line(ran["stderr"].text())),
+        Err(refusal) => Some(show::line(&refusal.message)),
+    })
+}
