@@ -1,0 +1,48 @@
+//! Finds a program that a check needs and that is not there, without running anything.
+
+use std::path::Path;
+
+use goal_loop_protocol::Env;
+
+use crate::shell;
+
+const BUILT_IN: [&str; 22] = [
+    ":", "[", "[[", "test", "true", "false", "echo", "printf", "pwd", "exit", "set", "unset", "read", "wait",
+    "trap", "type", "command", "kill", "umask", "ulimit", "dir", "rem",
+];
+
+/// After these, what a name means cannot be told from the text.
+const OPAQUE: [&str; 10] =
+    [".", "source", "eval", "export", "alias", "for", "case", "function", "pushd", "exist"];
+
+/// The first program that the command names and that cannot be found. In doubt, there is none.
+pub fn missing_program(command: &str, dir: &Path, env: &Env) -> Option<String> {
+    if ["()", "((", "<<", "||"].iter().any(|syntax| command.contains(syntax))
+        || cfg!(windows) && command.contains('\\')
+    {
+        return None;
+    }
+    let search = env.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| path)?;
+    let mut dir = dir.to_owned();
+    let mut may_have_built = false;
+    for simple in shell::commands(command) {
+        let program = simple.words[0].as_str();
+        if simple.sets_path || OPAQUE.contains(&program) || program.contains(['$', '~', '*', '<', '>', '%']) {
+            return None;
+        }
+        if program == "cd" {
+            dir = Some(dir.join(simple.words.get(1)?)).filter(|dir| dir.is_dir())?;
+        } else if !BUILT_IN.contains(&program) && !program.starts_with('-') {
+            let may_appear = may_have_built && program.contains('/');
+            if !may_appear && which::which_in(program, Some(search), &dir).is_err() {
+                return Some(program.to_owned());
+            }
+            may_have_built = true;
+        }
+        // What follows a substitution is the rest of a command, not a new one.
+        if simple.words.last()?.ends_with('$') || command.contains('`') {
+            return None;
+        }
+    }
+    None
+}
