@@ -1,0 +1,152 @@
+// Checkpoints, diff and restore.
+
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { chmodSync, symlinkSync } from "node:fs";
+
+import { assertIncludes, assertLacks, inOrder, work } from "../support/fixtures.mjs";
+import { contentsOf, sizeOf } from "../support/folders.mjs";
+import { hang, shell } from "../support/model/index.mjs";
+import { eventually } from "../support/waiting.mjs";
+import { scenario } from "../support/world.mjs";
+
+const REPOSITORY = { git: true, files: { "tracked.txt": "committed\n", ".gitignore": "*.cache\n" } };
+
+/** A loop that has run `commands`, one in each iteration, and paused. */
+async function after(world, ...commands) {
+  world.model.script(inOrder(...commands.map((command) => [shell(command)])));
+  const session = await world.loop({ cap: commands.length });
+  await session.rests("paused(cap)");
+  return session;
+}
+
+scenario("checkpoint 0 brings back uncommitted work that the agent wiped", REPOSITORY, async (world) => {
+  world.write("tracked.txt", "\uFEFFedited\r\nwith CRLF\r\n");
+  world.write("notes/naïve idea.bin", randomBytes(5000));
+  world.write("run.sh", "#!/bin/sh\n");
+  world.write("private.txt", "mine");
+  chmodSync(world.path("private.txt"), 0o600);
+  symlinkSync("tracked.txt", world.path("link"));
+  world.write("nested/inner.txt", "in a repository of its own\n");
+  world.git("-C", "nested", "init");
+  world.write("build.cache", "old");
+  const before = contentsOf(world.dir);
+
+  const session = await after(
+    world,
+    "git reset --hard; git clean -ffd; echo junk > junk.txt; printf new > build.cache",
+  );
+  const wiped = contentsOf(world.dir);
+  assert.deepEqual(Object.keys(wiped).sort(), [".gitignore", "build.cache", "junk.txt", "tracked.txt"]);
+
+  const { status, stdout } = await world.cli(["restore", session.id, "0"]);
+  assert.equal(status, 0);
+  assert.deepEqual(contentsOf(world.dir), { ...before, "build.cache": wiped["build.cache"] });
+
+  const undo = stdout.match(/\bc\d+\b/g).at(-1);
+  assert.equal((await world.cli(["restore", session.id, undo])).status, 0);
+  assert.deepEqual(contentsOf(world.dir), wiped);
+});
+
+// On the scripted agent, since real ones run git themselves.
+scenario(
+  "checkpoints leave the user's repository alone, and run none of its hooks or filters",
+  { ...REPOSITORY, agents: ["scripted"] },
+  async (world) => {
+    const trace = `touch '${world.outside}/ran'`;
+    world.write("tracked.txt", "staged\n");
+    world.git("add", "tracked.txt");
+    world.write(".gitattributes", "* filter=spy\n");
+    for (const hook of ["pre-commit", "post-checkout", "post-index-change", "reference-transaction"]) {
+      world.write(`.git/hooks/${hook}`, `#!/bin/sh\n${trace}\n`);
+    }
+    for (const key of ["filter.spy.clean", "filter.spy.smudge", "core.fsmonitor"]) world.git("config", key, trace);
+    const before = contentsOf(world.path(".git"));
+
+    world.model.script([shell("echo changed > tracked.txt")]);
+    const session = await world.loop({ cap: 1 });
+    await session.rests("paused(cap)");
+    await session.call("get_diff");
+    await session.call("restore", { checkpoint: "0" });
+
+    assert.equal(world.read("tracked.txt"), "staged\n");
+    assert.deepEqual(contentsOf(world.path(".git")), before);
+    assert.ok(!world.has("../ran"));
+  },
+);
+
+scenario("diff shows one iteration or all of them, in a folder that is no repository", async (world) => {
+  world.write("old.txt", "old\n");
+  const session = await after(world, "echo first > a.txt", "echo second >> a.txt; rm old.txt");
+  await world.restart();
+
+  const second = (await world.cli(["diff", session.id, "2"])).stdout;
+  assertIncludes(second, "+second", "-old");
+  assertLacks(second, "+first");
+  assertIncludes((await world.cli(["diff", session.id])).stdout, "+first", "+second", "-old");
+  assert.deepEqual(
+    (await session.call("get_diff")).files.map(({ path, kind, added, removed }) => [path, kind, added, removed]),
+    [
+      ["a.txt", "added", 2, 0],
+      ["old.txt", "deleted", 0, 1],
+    ],
+  );
+
+  await session.call("restore", { checkpoint: "1" });
+  assert.deepEqual([world.read("a.txt"), world.read("old.txt")], ["first\n", "old\n"]);
+  assert.equal((await session.loop()).iteration, 2);
+  assert.ok(!world.has(".git"));
+});
+
+scenario("what the user edits between turns is saved before the agent's next one", async (world) => {
+  world.model.script([shell("rm -f draft.txt")]);
+  const session = await world.open();
+  await session.say("Tidy up.");
+  await session.idle();
+  world.write("draft.txt", "an evening's work\n");
+  const known = (await session.entries("checkpoint")).length;
+  await session.say("Tidy up again.");
+  await session.idle();
+  assert.ok(!world.has("draft.txt"));
+
+  await session.call("restore", { checkpoint: (await session.entries("checkpoint"))[known].id });
+  assert.equal(world.read("draft.txt"), "an evening's work\n");
+});
+
+scenario("a restore is refused while any session works in the folder", async (world) => {
+  const resting = await after(world, "echo one > a.txt");
+  world.model.script([hang()]);
+  const working = await world.loop();
+  await world.model.request({ kind: "main", step: 0 }, 2);
+
+  for (const session of [resting, working]) {
+    await assert.rejects(session.call("restore", { checkpoint: "0" }), { code: "refused" });
+  }
+  assert.ok(world.has("a.txt"));
+  await working.call("stop");
+  await working.idle();
+  await resting.call("restore", { checkpoint: "0" });
+  assert.ok(!world.has("a.txt"));
+});
+
+scenario("without checkpoints the loop runs, and diff and restore say why they cannot", async (world) => {
+  world.model.script(work);
+  const session = await world.loop({ cap: 4 }, { checkpoints: false });
+  await session.rests("paused(cap)");
+
+  await assert.rejects(session.call("get_diff"), /checkpoint/i);
+  await assert.rejects(session.call("restore", { checkpoint: "0" }), /checkpoint/i);
+  assert.equal((await session.report()).changes, null);
+});
+
+scenario("deleting a session frees its checkpoints, and leaves the folder", async (world) => {
+  const bytes = 8e6;
+  world.write("noise.bin", randomBytes(bytes));
+  const session = await after(world, "echo one > a.txt");
+  const size = sizeOf(world.home);
+
+  await session.call("delete", {}, { confirmed: true });
+  await assert.rejects(session.view(), { code: "not_found" });
+  await eventually("the space to be freed", () => sizeOf(world.home) < size - bytes * 0.9);
+  assert.ok(world.has("noise.bin") && world.has("a.txt"));
+});
