@@ -25,9 +25,14 @@ pub fn missing_program(command: &str, dir: &Path, env: &Env) -> Option<String> {
     let search = env.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| path)?;
     let mut dir = dir.to_owned();
     let mut may_have_built = false;
-    for simple in shell::commands(command) {
+    // What follows a substitution is the rest of a command, which would be taken for a new one.
+    let end = ["$(", "<(", ">(", "`"].iter().filter_map(|syntax| command.find(syntax)).min();
+    for simple in shell::commands(&command[..end.map_or(command.len(), |end| end + 1)]) {
         let program = simple.words[0].as_str();
-        if simple.sets_path || OPAQUE.contains(&program) || program.contains(['$', '~', '*', '<', '>', '%']) {
+        if simple.sets_path
+            || OPAQUE.contains(&program)
+            || program.contains(['$', '`', '~', '*', '<', '>', '%'])
+        {
             return None;
         }
         if program == "cd" {
@@ -38,10 +43,6 @@ pub fn missing_program(command: &str, dir: &Path, env: &Env) -> Option<String> {
                 return Some(program.to_owned());
             }
             may_have_built = true;
-        }
-        // What follows a substitution is the rest of a command, not a new one.
-        if simple.words.last()?.ends_with('$') || command.contains('`') {
-            return None;
         }
     }
     None

@@ -136,7 +136,8 @@ impl Finder<'_> {
         for word in named.iter().copied().chain(shell_argument).chain(program_of(&INTERPRETERS)) {
             self.file(word, dir, depth, Some(word) == shell_argument);
         }
-        if let Some(inline) = shell_argument.filter(|word| word.contains(' ')) {
+        let is_inline = words.iter().any(|word| word.starts_with('-') && word.ends_with('c'));
+        if let Some(inline) = shell_argument.filter(|_| is_inline) {
             self.script(inline, dir, depth);
         }
         if names.iter().any(|name| PACKAGE_MANAGERS.contains(name)) {

@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::store::{Id, Item, Kind, Store};
 
 /// A file or a link that differs. A folder is never a change of its own.
+#[derive(Clone)]
 struct Change {
     path: String,
     old: Option<Item>,

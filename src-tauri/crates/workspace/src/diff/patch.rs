@@ -5,6 +5,7 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput, Token};
 
 use super::Change;
+use crate::store::Mode;
 
 /// No patch is shorter, because of its header.
 pub const SHORTEST: usize = 50;
@@ -18,9 +19,10 @@ const MAX_TEXT_BYTES: usize = 8_000_000;
 const SNIFF_BYTES: usize = 8000;
 
 pub struct Comparison<'a> {
+    old: &'a [u8],
+    new: &'a [u8],
     /// None for a binary file.
     lines: Option<(InternedInput<&'a [u8]>, Diff)>,
-    same_content: bool,
 }
 
 impl<'a> Comparison<'a> {
@@ -34,7 +36,7 @@ impl<'a> Comparison<'a> {
             diff.postprocess_lines(&input);
             (input, diff)
         });
-        Comparison { lines, same_content: old == new }
+        Comparison { old, new, lines }
     }
 
     pub fn is_binary(&self) -> bool {
@@ -50,6 +52,15 @@ impl<'a> Comparison<'a> {
 
     /// Stops soon after it has passed `limit` bytes.
     pub fn patch(&self, change: &Change, limit: usize) -> String {
+        // Git writes a swap of a file and a link as a deletion and an addition.
+        if change
+            .old
+            .zip(change.new)
+            .is_some_and(|(old, new)| (old.mode == Mode::Link) != (new.mode == Mode::Link))
+        {
+            return Comparison::new(self.old, b"").patch(&Change { new: None, ..change.clone() }, limit)
+                + &Comparison::new(b"", self.new).patch(&Change { old: None, ..change.clone() }, limit);
+        }
         let (a, b) = (label("a", &change.path), label("b", &change.path));
         let mut text = format!("diff --git {a} {b}\n");
         match [change.old, change.new].map(|item| item.map(|item| item.mode.to_git())) {
@@ -58,7 +69,7 @@ impl<'a> Comparison<'a> {
             [Some(old), Some(new)] if old != new => text += &format!("old mode {old:o}\nnew mode {new:o}\n"),
             _ => {}
         }
-        if self.same_content {
+        if self.old == self.new {
             return text;
         }
         let (a, b) = (change.old.map_or("/dev/null", |_| &a), change.new.map_or("/dev/null", |_| &b));

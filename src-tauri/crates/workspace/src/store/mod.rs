@@ -28,9 +28,9 @@ const PACKS: &str = "objects/pack";
 const SCRATCH: &str = "tmp";
 /// Lines of a tree's id and the id of a blob that lists what the snapshot left out.
 const LEFT_OUT: &str = "left-out";
-/// No ref leads to the objects, so `git gc` must be told to keep them.
-const CONFIG: &str =
-    "[core]\n\trepositoryformatversion = 1\n\tbare = true\n[extensions]\n\tpreciousObjects = true\n";
+/// No ref leads to the objects, so `git gc` must be told to keep them. Modes hold all permission bits.
+const CONFIG: &str = "[core]\n\trepositoryformatversion = 1\n\tbare = true\n[extensions]\n\tpreciousObjects = true\n\
+    [fsck]\n\tbadFilemode = ignore\n";
 
 /// Paths from the top of the folder, with `/` between their parts.
 pub type Paths = BTreeSet<Vec<u8>>;

@@ -7,6 +7,7 @@ mod files;
 mod merge;
 
 use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use goal_loop_protocol::{Env, Worktree, WorktreeState};
@@ -14,6 +15,7 @@ use goal_loop_protocol::{Env, Worktree, WorktreeState};
 use self::files::{WorkingFiles, commit};
 use crate::error::{Doing, Error, Result};
 use crate::git::Git;
+use crate::os;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Repository {
@@ -110,7 +112,8 @@ pub fn discard(worktree: &mut Worktree, env: &Env) -> Result<()> {
     }
     let path = Path::new(&worktree.path);
     if path.exists() {
-        fs::remove_dir_all(path).doing("remove", path)?;
+        let remove = || fs::remove_dir_all(path);
+        remove().or_else(|_| unlock(path).and_then(|()| remove())).doing("remove", path)?;
     }
     match top_of(worktree.origin.as_ref(), env) {
         Ok(git) => {
@@ -126,6 +129,15 @@ pub fn discard(worktree: &mut Worktree, env: &Env) -> Result<()> {
     }
     worktree.state = WorktreeState::Discarded;
     Ok(())
+}
+
+/// Tools such as Go leave folders that even their owner cannot empty.
+fn unlock(path: &Path) -> io::Result<()> {
+    if !path.symlink_metadata()?.is_dir() {
+        return Ok(());
+    }
+    os::set_permissions(path, 0o700)?;
+    fs::read_dir(path)?.try_for_each(|entry| unlock(&entry?.path()))
 }
 
 fn top_of(dir: &Path, env: &Env) -> Result<Git> {
