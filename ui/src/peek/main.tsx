@@ -1,3 +1,11 @@
+import "../styles/index.css";
 import { createRoot } from "react-dom/client";
+import { hidePeek } from "../backend";
+import { followEngine } from "../engine/store";
+import { Peek } from "./Peek";
 
-createRoot(document.getElementById("root") as HTMLElement).render(<h1>Goal Loop</h1>);
+followEngine();
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape") void hidePeek();
+});
+createRoot(document.getElementById("root") as HTMLElement).render(<Peek />);

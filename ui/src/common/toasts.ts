@@ -1,0 +1,25 @@
+import { create } from "zustand";
+import { Cancelled, messageOf } from "./errors";
+
+export interface Toast {
+  text: string;
+  failed?: boolean;
+  action?: { label: string; run: () => unknown };
+}
+
+export const useToasts = create<Toast[]>(() => []);
+
+export const dismiss = (gone: Toast) => useToasts.setState((all) => all.filter((toast) => toast !== gone), true);
+
+/** Errors and offers stay until they are dismissed, so that nobody has to read in a hurry. */
+export function toast(added: Toast) {
+  useToasts.setState((all) => [...all.filter(({ text }) => text !== added.text).slice(-2), added], true);
+  if (!added.failed && !added.action) setTimeout(() => dismiss(added), 4000);
+}
+
+/** Runs what the user asked for, and shows why if it fails. */
+export function attempt(work: () => unknown) {
+  new Promise((resolve) => resolve(work())).catch((error: unknown) => {
+    if (!(error instanceof Cancelled)) toast({ text: messageOf(error), failed: true });
+  });
+}

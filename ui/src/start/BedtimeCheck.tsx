@@ -1,0 +1,72 @@
+import { CircleCheck, CircleX, Moon, TriangleAlert } from "lucide-react";
+import { useState } from "react";
+import { useAgents, WHO_PAYS } from "../agents/store";
+import { capitalized, plural } from "../common/format";
+import { Fold } from "../common/fields";
+import { useQuery } from "../engine/useQuery";
+import type { Finding, SessionOptions } from "../generated/protocol";
+import { commandsOf, type LoopDraft } from "../loop/draft";
+
+const HEALTH = {
+  ok: { Icon: CircleCheck, tone: "good" },
+  warning: { Icon: TriangleAlert, tone: "attention" },
+  problem: { Icon: CircleX, tone: "bad" },
+};
+
+/** Says who pays and what could go wrong overnight. What is in order stays folded. */
+export function BedtimeCheck({ session, draft }: { session: SessionOptions; draft: LoopDraft }) {
+  const [open, setOpen] = useState(false);
+  const { dir, agent, permissions, checkpoints, worktree } = session;
+  const { review, reviewer, fallback } = draft;
+  const {
+    data = [],
+    error,
+    loading,
+  } = useQuery(
+    {
+      type: "doctor",
+      session: { dir, agent, permissions, checkpoints, worktree },
+      goal_loop: { checks: commandsOf(draft.checks), review, reviewer, fallback },
+    },
+    { delayMs: 400 },
+  );
+  const account = useAgents(({ agents }) => agents?.find(({ name }) => name === agent)?.account);
+  const findings: Finding[] = error ? [{ topic: "Check", health: "problem", text: error }] : data;
+  const troubles = findings.filter(({ health }) => health !== "ok");
+  const problems = troubles.filter(({ health }) => health === "problem").length;
+  const verdict =
+    problems > 0 ? plural(problems, "problem") : troubles.length > 0 ? plural(troubles.length, "warning") : "Ready";
+  const summary = (
+    <>
+      <Moon />
+      <strong>Bedtime check</strong>
+      <span className="grow" role="status">
+        {loading ? "Checking…" : verdict}
+      </span>
+      {account && <span>{WHO_PAYS[account]}</span>}
+    </>
+  );
+  return (
+    <section className="bedtime card" aria-label="Bedtime check">
+      <Fold summary={summary} open={open} onToggle={setOpen}>
+        <Findings findings={findings} />
+      </Fold>
+      {!open && troubles.length > 0 && <Findings findings={troubles} />}
+    </section>
+  );
+}
+
+const Findings = ({ findings }: { findings: Finding[] }) => (
+  <ul className="findings">
+    {findings.map(({ topic, health, text }, index) => {
+      const { Icon, tone } = HEALTH[health];
+      return (
+        <li key={index} className="row top">
+          <Icon className={`tone-${tone}`} role="img" aria-label={health} />
+          <span className="muted finding-topic">{capitalized(topic)}</span>
+          <span className="grow prose">{text}</span>
+        </li>
+      );
+    })}
+  </ul>
+);

@@ -1,0 +1,12 @@
+import { toJsxRuntime } from "hast-util-to-jsx-runtime";
+import { common, createLowlight } from "lowlight";
+import type { ReactNode } from "react";
+import { Fragment, jsx, jsxs } from "react/jsx-runtime";
+
+const lowlight = createLowlight(common);
+
+/** `language` is a name or a file extension. Code in an unknown one stays plain. */
+export function highlight(code: string, language: string): ReactNode {
+  if (!lowlight.registered(language)) return code;
+  return toJsxRuntime(lowlight.highlight(language, code), { Fragment, jsx, jsxs }) as ReactNode;
+}

@@ -1,0 +1,24 @@
+import { createContext } from "react";
+
+export interface Match {
+  entry: number;
+  query: string;
+}
+
+/** What the rows share. It lives above them, because a row that scrolls out of view is dropped. */
+export interface Reading {
+  session: string;
+  /** Nothing runs, so a tool call that never reported its end is not running either. */
+  atRest: boolean;
+  match: Match | null;
+  opened: ReadonlyMap<number, boolean>;
+  setOpen: (entry: number, open: boolean) => void;
+}
+
+export const ReadingContext = createContext<Reading>({
+  session: "",
+  atRest: true,
+  match: null,
+  opened: new Map(),
+  setOpen: () => undefined,
+});
