@@ -129,3 +129,25 @@ wire! {
         pub text: String,
     }
 }
+
+impl std::fmt::Display for FileChange {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} ({})", self.path, self.describe())
+    }
+}
+
+impl FileChange {
+    /// Such as "modified, +3 -1".
+    pub fn describe(&self) -> String {
+        let kind = match self.kind {
+            ChangeKind::Added => "added",
+            ChangeKind::Modified => "modified",
+            ChangeKind::Deleted => "deleted",
+        };
+        if self.binary {
+            format!("{kind}, binary")
+        } else {
+            format!("{kind}, +{} -{}", self.added, self.removed)
+        }
+    }
+}

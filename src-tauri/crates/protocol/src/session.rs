@@ -309,3 +309,11 @@ impl std::fmt::Display for Account {
         })
     }
 }
+
+/// Such as "proven by checks and review", or "unverified".
+pub fn describe_proof(proof: &[Proof]) -> String {
+    match proof {
+        [] => "unverified".into(),
+        _ => format!("proven by {}", proof.iter().map(Proof::to_string).collect::<Vec<_>>().join(" and ")),
+    }
+}

@@ -28,7 +28,9 @@ pub struct Fault {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FaultKind {
     /// A usage limit with a known reset. One without is [`FaultKind::Passing`].
-    Limit { resets_at: Millis },
+    Limit {
+        resets_at: Millis,
+    },
     /// 5xx, overload, rate limit or network.
     Passing,
     SignIn,
