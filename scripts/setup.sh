@@ -90,6 +90,17 @@ need_linters() {
     rustup component add rustfmt clippy
 }
 
+# The command line's tests use tmux as a real terminal.
+need_terminal() {
+    if has apt-get; then
+        apt_install tmux procps
+    elif ! has tmux && has brew; then
+        echo "Installing tmux with Homebrew"
+        brew install tmux
+    fi
+    has tmux || fail "The tests need tmux. Install it with your package manager."
+}
+
 # What drives the real window: a virtual screen, a window manager, a keyboard and WebDriver.
 need_virtual_desktop() {
     if has apt-get; then
@@ -98,9 +109,9 @@ need_virtual_desktop() {
         apt-cache show webkitgtk-webdriver >/dev/null 2>&1 && driver=webkitgtk-webdriver
         has WebKitWebDriver && driver=
         # shellcheck disable=SC2086
-        apt_install $driver xvfb openbox xdotool x11-utils dbus libglib2.0-bin xdg-utils procps fonts-dejavu-core
+        apt_install $driver xvfb openbox xdotool x11-utils dbus libglib2.0-bin procps fonts-dejavu-core
     fi
-    for program in WebKitWebDriver Xvfb openbox xdotool xmessage dbus-daemon gdbus; do
+    for program in WebKitWebDriver Xvfb openbox xdotool xev dbus-daemon gdbus; do
         has "$program" || fail "The window tests need $program. Install it with your package manager."
     done
     if [ ! -x target/tools/bin/tauri-driver ]; then
