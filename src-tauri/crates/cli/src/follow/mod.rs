@@ -1,0 +1,95 @@
+//! Following a session live.
+
+mod approvals;
+mod printer;
+mod watch;
+
+use goal_loop_client::Events;
+use goal_loop_protocol::{Activity, ApiError, ApiResult, Event, SessionView, Subscription, call};
+
+pub use approvals::pick_options;
+pub use printer::{Format, Printer};
+pub use watch::{Tether, watch};
+
+use crate::{
+    connection::{Connection, engine_gone},
+    terminal::output,
+};
+
+const PAGE: u32 = 500;
+
+/// Prints the entries after the last that `printer` has seen.
+pub async fn catch_up(
+    engine: &Connection,
+    id: &str,
+    query: Option<&str>,
+    printer: &mut Printer,
+) -> ApiResult<()> {
+    while !output::is_closed() {
+        let (after, query) = (Some(printer.newest()), query.map(Into::into));
+        let page = call::Transcript { id: id.into(), before: None, after, limit: Some(PAGE), query };
+        let entries = engine.call(page).await?;
+        if entries.is_empty() {
+            break;
+        }
+        entries.into_iter().for_each(|entry| printer.entry(entry));
+    }
+    Ok(())
+}
+
+/// Keeps one session's view up to date, and prints its transcript as it grows.
+pub struct Follower<'a> {
+    engine: &'a Connection,
+    events: Events,
+    pub session: SessionView,
+    pub printer: Printer,
+}
+
+impl<'a> Follower<'a> {
+    pub async fn new(engine: &'a Connection, session: SessionView, printer: Printer) -> ApiResult<Self> {
+        let subscription =
+            Subscription { session: Some(session.id.clone()), transcript: true, ..Subscription::default() };
+        let (snapshot, events) = engine.subscribe(&subscription).await?;
+        let mut follower = Self { engine, events, session, printer };
+        follower.apply(Event::Snapshot(Box::new(snapshot))).await?;
+        Ok(follower)
+    }
+
+    /// Cancel safe, which [`Self::apply`] is not.
+    pub async fn next(&mut self) -> ApiResult<Event> {
+        let event = self.events.next().await.map(|numbered| numbered.event);
+        event.ok_or_else(|| {
+            self.printer.flush();
+            engine_gone()
+        })
+    }
+
+    pub async fn apply(&mut self, event: Event) -> ApiResult<()> {
+        let id = self.session.id.clone();
+        match event {
+            Event::Snapshot(snapshot) => {
+                self.session = match snapshot.sessions.into_iter().find(|session| session.id == id) {
+                    Some(session) => session,
+                    None => self.engine.session(id).await?,
+                };
+                self.catch_up().await?;
+            }
+            Event::Session { session } if session.id == id => self.session = *session,
+            Event::Entry { entry, .. } => self.printer.entry(entry),
+            Event::Text { entry, offset, text, .. } => self.printer.text(entry, offset, &text),
+            Event::Deleted { session } if session == id => {
+                return Err(ApiError::not_found("The session was deleted."));
+            }
+            Event::SleepLock { problem: Some(problem) } => output::warn(problem),
+            _ => {}
+        }
+        if self.session.activity == Activity::Idle {
+            self.printer.flush();
+        }
+        Ok(())
+    }
+
+    pub async fn catch_up(&mut self) -> ApiResult<()> {
+        catch_up(self.engine, &self.session.id, None, &mut self.printer).await
+    }
+}

@@ -1,0 +1,137 @@
+use std::fmt::{Display, Write};
+
+use console::{Style, measure_text_width};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Plain,
+    Dim,
+    Bold,
+    Good,
+    Warning,
+    Bad,
+    Accent,
+}
+
+/// Text to print, in which every character that a terminal would obey has been made visible.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Line(Vec<(Tone, String)>);
+
+macro_rules! tones {
+    ($($method:ident: $tone:ident),*) => {$(
+        pub fn $method(self, text: impl Display) -> Self {
+            self.toned(Tone::$tone, text)
+        }
+    )*};
+}
+
+impl Line {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn toned(mut self, tone: Tone, text: impl Display) -> Self {
+        self.0.push((tone, visible(&text.to_string())));
+        self
+    }
+
+    tones!(plain: Plain, dim: Dim, bold: Bold, good: Good, warning: Warning, bad: Bad, accent: Accent);
+
+    pub fn then(mut self, rest: Line) -> Self {
+        self.0.extend(rest.0);
+        self
+    }
+
+    /// Indents the lines after the first, so that foreign text never passes for one of our own lines.
+    pub fn hanging(mut self, columns: usize) -> Self {
+        let line_break = format!("\n{:columns$}", "");
+        for (_, text) in &mut self.0 {
+            *text = text.replace('\n', &line_break);
+        }
+        self
+    }
+
+    pub fn indented(self, columns: usize) -> Self {
+        Self::new().plain(" ".repeat(columns)).then(self.hanging(columns))
+    }
+
+    pub(super) fn render(&self, colour: bool) -> String {
+        let mut rendered = String::new();
+        for (tone, text) in &self.0 {
+            let style = Style::new().force_styling(colour);
+            let style = match tone {
+                Tone::Plain => style,
+                Tone::Dim => style.dim(),
+                Tone::Bold => style.bold(),
+                Tone::Good => style.green(),
+                Tone::Warning => style.yellow(),
+                Tone::Bad => style.red(),
+                Tone::Accent => style.cyan(),
+            };
+            let _ = write!(rendered, "{}", style.apply_to(text));
+        }
+        rendered
+    }
+
+    fn width(&self) -> usize {
+        self.0.iter().map(|(_, text)| measure_text_width(text)).sum()
+    }
+}
+
+impl<T: AsRef<str>> From<T> for Line {
+    fn from(text: T) -> Self {
+        Self::new().plain(text.as_ref())
+    }
+}
+
+/// Pads every column but the last to its widest cell.
+pub fn table<const N: usize>(rows: Vec<[Line; N]>) -> Vec<Line> {
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+    let join = |row: [Line; N]| {
+        let mut start = 0;
+        row.into_iter().zip(widths).fold(Line::new(), |line, (cell, width)| {
+            let line = line.clone().plain(" ".repeat(start - line.width())).then(cell.hanging(start));
+            start += width + 2;
+            line
+        })
+    };
+    rows.into_iter().map(join).collect()
+}
+
+/// Controls move the cursor or begin an escape, and direction overrides reorder what a person reads.
+pub(super) fn is_obeyed(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '\n' | '\t' => shown.push(character),
+            '\r' if characters.peek() == Some(&'\n') => shown.push(character),
+            _ if is_obeyed(character) => shown.extend(character.escape_default()),
+            _ => shown.push(character),
+        }
+    }
+    shown
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shows_what_a_terminal_would_obey() {
+        let line = Line::from("a\x1b]0;title\x07 b\u{9b}2J c\rd \u{202e}e\r\n\té");
+        assert_eq!(line.render(true), "a\\u{1b}]0;title\\u{7} b\\u{9b}2J c\\rd \\u{202e}e\r\n\té");
+    }
+
+    #[test]
+    fn aligns_columns_by_their_width_on_screen() {
+        let rows = table(vec![["日本".into(), "one\ntwo".into()], ["a".into(), "three".into()]]);
+        let rendered: Vec<_> = rows.iter().map(|row| row.render(false)).collect();
+        assert_eq!(rendered, ["日本  one\n      two", "a     three"]);
+    }
+}
