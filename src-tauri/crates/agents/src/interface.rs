@@ -34,6 +34,8 @@ pub struct ToolHost {
     pub url: String,
     /// Sent as `Authorization: Bearer …`.
     pub token: String,
+    /// Turns true when the host has listed its tools for this token.
+    pub listed: tokio::sync::watch::Receiver<bool>,
 }
 
 #[derive(Debug)]

@@ -46,6 +46,13 @@ pub enum Input {
     Recover,
 }
 
+impl Input {
+    /// Frequent, and no loss if a crash forgets it.
+    pub fn is_heartbeat(&self) -> bool {
+        matches!(self, Self::ReviewerAlive | Self::Agent(AgentEvent::Alive { .. }))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Command {
     StartLoop { changes: LoopChanges, unattended: bool },

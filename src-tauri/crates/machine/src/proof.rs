@@ -79,9 +79,8 @@ impl Step<'_> {
     }
 
     pub(crate) fn job_done(&mut self, ticket: u64, outcome: JobOutcome) {
-        let job = match &self.session.work {
-            Work::Job { ticket: running, job, .. } if *running == ticket => job.clone(),
-            _ => return,
+        let Some(job) = self.session.job().filter(|_| self.session.is_running_job(ticket)).cloned() else {
+            return;
         };
         self.session.work = Work::Idle { since: self.now };
         match (job, outcome) {

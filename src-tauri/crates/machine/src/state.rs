@@ -214,6 +214,23 @@ impl Session {
         self.goal_loop.as_ref().is_some_and(Loop::is_live)
     }
 
+    /// Whether a restart would change what the user sees.
+    pub fn needs_recovery(&self) -> bool {
+        self.is_live()
+            || self.activity() != Activity::Idle
+            || self.next_message().is_some()
+            || !self.requests.is_empty()
+    }
+
+    /// Whether it counts on anything that ends with the engine.
+    pub fn has_leftovers(&self) -> bool {
+        self.needs_recovery() || self.link != Link::Down || self.running_wait().is_some()
+    }
+
+    pub fn is_running_job(&self, ticket: u64) -> bool {
+        matches!(self.work, Work::Job { ticket: running, .. } if running == ticket)
+    }
+
     pub(crate) fn turn(&self) -> Option<&Turn> {
         match &self.work {
             Work::Turn(turn) => Some(turn),

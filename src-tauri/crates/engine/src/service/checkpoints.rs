@@ -1,0 +1,102 @@
+//! A session's checkpoint store, shared between its service and the commands that read or restore it.
+
+use std::{
+    collections::HashSet,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
+
+use goal_loop_protocol::{ApiError, ApiResult, Diff};
+use goal_loop_workspace::{Checkpoints, Snapshot};
+
+use crate::{
+    context::{Context, lock},
+    store::Record,
+};
+
+/// Every method but `release` blocks.
+#[derive(Clone)]
+pub struct SharedCheckpoints {
+    store: PathBuf,
+    dir: PathBuf,
+    writer: Arc<Mutex<Writer>>,
+}
+
+#[derive(Default)]
+struct Writer {
+    /// Kept open between turns for its picture of the folder.
+    open: Option<Checkpoints>,
+    /// The files that the user has been told are left out.
+    reported: HashSet<String>,
+    deleted: bool,
+}
+
+impl SharedCheckpoints {
+    pub fn new(context: &Context, record: &Record) -> Self {
+        let store = context.session_dir(&record.id).join("checkpoints");
+        Self { store, dir: record.dir().into(), writer: Arc::default() }
+    }
+
+    pub fn reader(&self) -> ApiResult<Checkpoints> {
+        Checkpoints::open(&self.store, &self.dir).map_err(ApiError::failed)
+    }
+
+    pub fn diff(&self, from: &str, to: &str, checks: &[String], patch_bytes: usize) -> ApiResult<Diff> {
+        self.reader()?.diff(from, to, checks, patch_bytes).map_err(ApiError::failed)
+    }
+
+    fn write<T>(
+        &self,
+        change: impl FnOnce(&mut Checkpoints, &mut HashSet<String>) -> ApiResult<T>,
+    ) -> ApiResult<T> {
+        let Writer { open, reported, deleted } = &mut *lock(&self.writer);
+        match open {
+            _ if *deleted => Err(ApiError::not_found("This session has been deleted.")),
+            Some(open) => change(open, reported),
+            None => change(open.insert(self.reader()?), reported),
+        }
+    }
+
+    /// Each skipped file is listed only the first time.
+    pub fn snapshot(&self) -> ApiResult<Snapshot> {
+        self.write(|open, reported| {
+            let mut snapshot = open.snapshot().map_err(ApiError::failed)?;
+            snapshot.skipped.retain(|path| reported.insert(path.clone()));
+            Ok(snapshot)
+        })
+    }
+
+    /// The folder as it is now, for a diff. Skipped files stay unreported.
+    pub fn peek(&self) -> ApiResult<String> {
+        self.write(|open, _| Ok(open.snapshot().map_err(ApiError::failed)?.tree))
+    }
+
+    /// `undo` is the recorded tree that the folder must still match.
+    pub fn restore(&self, tree: &str, undo: &str) -> ApiResult<()> {
+        self.write(|open, _| {
+            if open.snapshot().map_err(ApiError::failed)?.tree != undo {
+                return Err(ApiError::refused(
+                    "The folder is being changed, so nothing was restored. Try again.",
+                ));
+            }
+            open.restore(tree).map_err(ApiError::failed)
+        })
+    }
+
+    pub fn copy_to(&self, other: &Self) -> ApiResult<()> {
+        self.write(|open, _| open.copy_to(&other.store).map_err(ApiError::failed))
+    }
+
+    /// Frees the memory, unless it is in use.
+    pub fn release(&self) {
+        if self.writer.try_lock().is_ok_and(|writer| writer.open.is_some()) {
+            let writer = self.writer.clone();
+            tokio::task::spawn_blocking(move || lock(&writer).open = None);
+        }
+    }
+
+    /// Waits for a running snapshot and refuses later ones, so that the store can be removed.
+    pub fn seal(&self) {
+        *lock(&self.writer) = Writer { deleted: true, ..Writer::default() };
+    }
+}

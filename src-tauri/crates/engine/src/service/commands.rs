@@ -1,0 +1,77 @@
+//! A person's command, and the environment and account that it brings.
+
+use goal_loop_agents::Program;
+use goal_loop_machine::{Command, Input};
+use goal_loop_protocol::*;
+
+use super::GoalLoopService;
+use crate::manager::Caller;
+
+impl GoalLoopService {
+    pub fn command(&mut self, command: Command, caller: Caller) -> ApiResult<SessionView> {
+        let paused = self.record.state.open_loop().is_some() && !self.record.state.is_live();
+        let resumes =
+            paused && matches!(command, Command::Resume | Command::RaiseCap(_) | Command::EditLoop(_));
+        let may_start_work = resumes
+            || matches!(
+                command,
+                Command::StartLoop { .. }
+                    | Command::Say { .. }
+                    | Command::SendNow(_)
+                    | Command::Resend(_)
+                    | Command::HandOver(_)
+            );
+        if may_start_work {
+            self.context.holds.require_free(self.record.dir())?;
+            self.require_folder()?;
+        }
+        if let Command::HandOver(agent) = &command {
+            self.find_agent(agent, self.env.as_ref().unwrap_or(&caller.env))?;
+        }
+        let adopts = resumes || may_start_work && self.env.is_none();
+        if adopts && !matches!(command, Command::HandOver(_)) {
+            self.admit_env(&caller, matches!(command, Command::EditLoop(_)))?;
+        }
+        let previous = adopts.then(|| self.env.replace(caller.env));
+        self.step(Input::User(command)).inspect_err(|_| {
+            if let Some(previous) = previous {
+                self.env = previous;
+            }
+        })?;
+        Ok(self.record.view())
+    }
+
+    fn require_folder(&self) -> ApiResult<()> {
+        if self.record.dir().is_dir() {
+            return Ok(());
+        }
+        let dir = &self.record.dir;
+        Err(ApiError::refused(format!(
+            "The folder {dir} no longer exists. Put it back, or open a new session."
+        )))
+    }
+
+    /// Refuses an environment in which the agent is missing, and asks before another account pays.
+    fn admit_env(&self, caller: &Caller, agent_may_be_missing: bool) -> ApiResult<()> {
+        let program = match self.find_agent(&self.record.state.agent, &caller.env) {
+            Err(_) if agent_may_be_missing => return Ok(()),
+            found => found?,
+        };
+        let (before, now) = (self.record.account, program.account(&caller.env));
+        if before == now || before == Account::Unknown || caller.confirmed {
+            return Ok(());
+        }
+        let message =
+            format!("This session has been paid for by {before}. From here it would be paid for by {now}.");
+        Err(ApiError::new(ErrorCode::NeedsConfirmation, message))
+    }
+
+    pub(super) fn find_agent(&self, name: &str, env: &Env) -> ApiResult<Program> {
+        goal_loop_agents::find(name, &self.context.settings.get().values, env)
+    }
+
+    /// The environment for the agent, its checks and its waits.
+    pub(super) fn work_env(&self) -> Env {
+        self.context.marked(self.env.clone().unwrap_or_default())
+    }
+}

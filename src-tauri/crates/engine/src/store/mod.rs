@@ -1,0 +1,146 @@
+//! The SQLite file. It is never replaced or repaired: a fault is reported and the file is kept.
+
+mod entries;
+mod record;
+mod sessions;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{
+        Mutex,
+        atomic::{AtomicI64, Ordering},
+    },
+};
+
+use anyhow::anyhow;
+use goal_loop_protocol::{ApiError, ApiResult, Millis};
+use rusqlite::{Connection, ErrorCode, Row, Transaction, types::Type};
+use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
+
+use crate::context::{lock, now};
+pub use record::Record;
+
+const MIGRATIONS: &[M] = &[M::up(include_str!("1.sql"))];
+
+pub struct Store {
+    path: PathBuf,
+    writer: Mutex<Writer>,
+    /// A long search must not hold up a commit.
+    reader: Mutex<Connection>,
+    last_update: AtomicI64,
+}
+
+struct Writer {
+    connection: Connection,
+    durability: Durability,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Durability {
+    /// Survives a crash of the engine.
+    Crash,
+    /// Survives a loss of power too.
+    PowerLoss,
+}
+
+impl Store {
+    pub fn open(dir: &Path) -> anyhow::Result<Self> {
+        goal_loop_platform::create_private_dir(dir)?;
+        let path = dir.join("goal-loop.db");
+        let fault = |error| anyhow!(describe(&path, &error));
+        let mut connection = connect(&path).map_err(fault)?;
+        Migrations::from_slice(MIGRATIONS).to_latest(&mut connection).map_err(|error| match error {
+            rusqlite_migration::Error::RusqliteError { err, .. } => fault(err),
+            rusqlite_migration::Error::MigrationDefinition(MigrationDefinitionError::DatabaseTooFarAhead) => {
+                anyhow!("The store {} was written by a newer Goal Loop. Upgrade to open it.", path.display())
+            }
+            other => other.into(),
+        })?;
+        let newest = "SELECT coalesce(max(updated_at), 0) FROM sessions";
+        Ok(Self {
+            last_update: AtomicI64::new(connection.query_row(newest, [], |row| row.get(0)).map_err(fault)?),
+            reader: Mutex::new(connect(&path).map_err(fault)?),
+            writer: Mutex::new(Writer { connection, durability: Durability::PowerLoss }),
+            path,
+        })
+    }
+
+    /// The time, but never the same twice, so that it can serve as a page's cursor.
+    pub fn stamp(&self) -> Millis {
+        let now = now();
+        let next = |last: Millis| now.max(last + 1);
+        next(self.last_update.update(Ordering::Relaxed, Ordering::Relaxed, next))
+    }
+
+    fn read<T>(&self, query: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> ApiResult<T> {
+        query(&lock(&self.reader)).map_err(|error| self.fault(&error))
+    }
+
+    fn write<T>(
+        &self,
+        durability: Durability,
+        change: impl FnOnce(&Transaction) -> rusqlite::Result<T>,
+    ) -> ApiResult<T> {
+        let mut writer = lock(&self.writer);
+        let commit = || {
+            if writer.durability != durability {
+                let level = if durability == Durability::PowerLoss { "FULL" } else { "NORMAL" };
+                writer.connection.pragma_update(None, "synchronous", level)?;
+                writer.durability = durability;
+            }
+            let transaction = writer.connection.transaction()?;
+            let result = change(&transaction)?;
+            transaction.commit()?;
+            Ok(result)
+        };
+        commit().map_err(|error| self.fault(&error))
+    }
+
+    fn fault(&self, error: &rusqlite::Error) -> ApiError {
+        tracing::error!(%error, "store");
+        ApiError::failed(describe(&self.path, error))
+    }
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let connection = Connection::open(path)?;
+    // auto_vacuum takes effect only in a new file, and only before WAL is turned on.
+    connection.execute_batch(
+        "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+         PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 8000000;",
+    )?;
+    Ok(connection)
+}
+
+fn describe(path: &Path, error: &rusqlite::Error) -> String {
+    let path = path.display();
+    let unreadable = matches!(error, rusqlite::Error::FromSqlConversionFailure(..));
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull) => {
+            format!("The disk is full, so the store {path} cannot be written. Free some space.")
+        }
+        code if unreadable || matches!(code, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) => {
+            format!(
+                "The store {path} is damaged ({error}). The file has been kept as it is. Restore it from a backup, or \
+             move its folder away to start afresh."
+            )
+        }
+        _ => {
+            format!("The store {path} cannot be used ({error}). Check the disk's free space and permissions.")
+        }
+    }
+}
+
+fn to_json(value: &impl serde::Serialize) -> rusqlite::Result<String> {
+    serde_json::to_string(value).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+}
+
+fn from_json<T: serde::de::DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    serde_json::from_slice(row.get_ref(column)?.as_bytes()?)
+        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into()))
+}
+
+/// A pattern for `LIKE … ESCAPE '\'` that finds this text anywhere.
+fn containing(text: &str) -> String {
+    format!("%{}%", text.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_"))
+}
