@@ -1,0 +1,112 @@
+//! The two windows.
+
+use std::sync::Once;
+use std::time::Duration;
+
+use tauri::webview::{Color, NewWindowResponse, PageLoadEvent};
+use tauri::{
+    AppHandle, Manager, Theme, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Wry, async_runtime,
+};
+
+use crate::{log_failure, menu, on_main, peek, subscriptions};
+
+pub const MAIN: &str = "main";
+pub const PEEK: &str = "peek";
+pub const PEEK_SIZE: (f64, f64) = (420.0, 360.0);
+
+pub fn create_main(app: &AppHandle) -> tauri::Result<()> {
+    let mut builder = builder(app, MAIN, "index.html")
+        .title("Goal Loop")
+        .inner_size(1200.0, 800.0)
+        .min_inner_size(720.0, 480.0)
+        .prevent_overflow()
+        .center()
+        .enable_clipboard_access();
+    if cfg!(target_os = "macos") {
+        app.set_menu(menu::bar(app)?)?;
+    } else {
+        builder = builder.menu(menu::bar(app)?);
+    }
+    paint_ground(&builder.build()?)
+}
+
+/// Made ahead of need so that the shortcut shows it at once, but after the main page has loaded.
+fn create_peek(app: &AppHandle) -> tauri::Result<()> {
+    let window = builder(app, PEEK, "peek.html")
+        .title("Goal Loop peek")
+        .inner_size(PEEK_SIZE.0, PEEK_SIZE.1)
+        .resizable(false)
+        .decorations(false)
+        .always_on_top(true)
+        .visible_on_all_workspaces(true)
+        .skip_taskbar(true)
+        .focusable(false)
+        .focused(false)
+        .accept_first_mouse(true)
+        .build()?;
+    on_main(app, move |app| {
+        log_failure("colour the peek", paint_ground(&window));
+        peek::present(app);
+    });
+    Ok(())
+}
+
+fn builder<'a>(app: &'a AppHandle, label: &str, page: &str) -> WebviewWindowBuilder<'a, Wry, AppHandle> {
+    WebviewWindowBuilder::new(app, label, WebviewUrl::App(page.into()))
+        .visible(false)
+        .on_navigation(is_own_page)
+        .on_new_window(|_, _| NewWindowResponse::Deny)
+        .on_download(|_, _| false)
+        .on_page_load(|window, load| match load.event() {
+            PageLoadEvent::Started => subscriptions::stop(window.app_handle(), window.label(), None),
+            PageLoadEvent::Finished => {
+                static CREATE_PEEK: Once = Once::new();
+                let app = window.app_handle().clone();
+                // On Windows, making a webview inside another's callback deadlocks.
+                CREATE_PEEK.call_once(|| {
+                    async_runtime::spawn_blocking(move || log_failure("create the peek", create_peek(&app)));
+                });
+            }
+        })
+}
+
+fn is_own_page(url: &Url) -> bool {
+    let own = if cfg!(windows) { ("http", Some("tauri.localhost")) } else { ("tauri", Some("localhost")) };
+    (url.scheme(), url.host_str()) == own
+        && url.port().is_none()
+        && matches!(url.path(), "" | "/" | "/index.html" | "/peek.html")
+}
+
+/// What shows before the page has painted. White would be a flash at night.
+fn paint_ground(window: &WebviewWindow) -> tauri::Result<()> {
+    let dark = window.theme()? == Theme::Dark;
+    window.set_background_color(Some(if dark { Color(22, 23, 26, 255) } else { Color(255, 255, 255, 255) }))
+}
+
+pub fn raise_main(app: &AppHandle) {
+    if let Some(window) = app.get_webview_window(MAIN) {
+        log_failure("raise the window", raise(&window));
+    }
+}
+
+pub fn raise(window: &WebviewWindow) -> tauri::Result<()> {
+    window.show()?;
+    window.unminimize()?;
+    focus_when_shown(window.clone(), 50)
+}
+
+/// GTK shows a window a moment after it is asked to, and until then a request for focus is dropped.
+fn focus_when_shown(window: WebviewWindow, tries: u32) -> tauri::Result<()> {
+    if window.is_visible()? && !window.is_minimized()? {
+        return window.set_focus();
+    }
+    if tries > 0 {
+        async_runtime::spawn(async move {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+            on_main(&window.app_handle().clone(), move |_| {
+                log_failure("focus a window", focus_when_shown(window, tries - 1));
+            });
+        });
+    }
+    Ok(())
+}
