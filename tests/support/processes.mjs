@@ -4,10 +4,13 @@ import { execFileSync } from "node:child_process";
 
 import { eventually } from "./waiting.mjs";
 
+/** `ps` gives whole seconds, counted from a rounded boot time. */
+const START_TIME_SLACK_MS = 2000;
+
 function living() {
   const table = execFileSync("ps", ["-A", "-ww", "-o", "pid=,ppid=,stat=,lstart=,args="], {
     encoding: "utf8",
-    env: { PATH: process.env.PATH, LC_ALL: "C" },
+    env: { ...process.env, LC_ALL: "C" },
     maxBuffer: Infinity,
   });
   return [...table.matchAll(/^ *(\d+) +(\d+) +([^Z\s]\S*) +(.{24}) +(.*)$/gm)].map(
@@ -21,6 +24,15 @@ export function processTree(pid) {
   const tree = all.filter((entry) => entry.pid === pid);
   for (const member of tree) tree.push(...all.filter(({ parent }) => parent === member.pid));
   return tree;
+}
+
+/** The same, but empty unless `pid` is a Goal Loop program that began after `since`. For an id read from a file. */
+export function programTree(pid, since) {
+  const tree = processTree(pid);
+  if (tree.length === 0) return [];
+  const { command, started } = tree[0];
+  const isOurs = /(^|\/)goal-loop(-desktop)?( |$)/.test(command) && Date.parse(started) >= since - START_TIME_SLACK_MS;
+  return isOurs ? tree : [];
 }
 
 export function survivors(recorded) {
@@ -40,6 +52,9 @@ export async function allGone(recorded, ms) {
 }
 
 export function killSurvivors(recorded) {
+  if (recorded.some(({ pid }) => pid === 1 || pid === process.pid)) {
+    throw new Error("Refusing to end a tree of processes that this test did not start");
+  }
   for (const { pid } of survivors(recorded)) {
     try {
       process.kill(pid, "SIGKILL");

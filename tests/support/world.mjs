@@ -13,7 +13,7 @@ import { stringify } from "smol-toml";
 import { AGENT_NAMES, isolate, writeWithParents } from "./agents.mjs";
 import { Api } from "./api.mjs";
 import { Model } from "./model/index.mjs";
-import { killSurvivors, processTree } from "./processes.mjs";
+import { killSurvivors, processTree, programTree } from "./processes.mjs";
 import { Run } from "./program.mjs";
 import { Session } from "./session.mjs";
 import { eventually } from "./waiting.mjs";
@@ -52,6 +52,7 @@ export class World {
   #runs = [];
   #recorded = [];
   #keep = false;
+  #began = Date.now();
 
   async setUp({ agents = ["claude"], flags = [], script, subscription, settings, files, git, serve = true }) {
     mkdirSync(OUTPUT, { recursive: true });
@@ -153,7 +154,7 @@ export class World {
 
   /** The processes below the engine, which are also recorded for the clean-up. */
   descendants() {
-    const found = processTree(this.api.address.pid).slice(1);
+    const found = programTree(this.api.address.pid, this.#began).slice(1);
     this.#recorded.push(...found);
     return found;
   }
@@ -210,22 +211,26 @@ export class World {
   }
 
   async close() {
-    const pids = this.#runs.filter((run) => run.isRunning).map((run) => run.child.pid);
-    // A command may have started an engine in the background. Its token proves that it is this world's.
-    const address = this.#address();
-    if (address && !pids.includes(address.pid) && (await new Api(address).isUp())) pids.push(address.pid);
-    killSurvivors([...pids.flatMap(processTree), ...this.#recorded]);
+    const running = this.#runs.filter((run) => run.isRunning).flatMap((run) => processTree(run.child.pid));
+    killSurvivors([...running, ...(await this.#backgroundEngine()), ...this.#recorded]);
     this.stream?.close();
     this.model?.close();
     if (this.#keep) return;
     for (const folder of [this.root, this.outside]) rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
   }
 
+  /** The processes of an engine that a command started. The file alone proves nothing: a test may have written it. */
+  async #backgroundEngine() {
+    const address = this.#address();
+    const tree = address ? programTree(address.pid, this.#began) : [];
+    return tree[0]?.command.endsWith(" serve --until-idle") && (await new Api(address).isUp()) ? tree : [];
+  }
+
   #address() {
     try {
       return JSON.parse(readFileSync(join(this.home, "engine.json"), "utf8"));
     } catch (error) {
-      if (error.code !== "ENOENT") throw error;
+      if (error.code !== "ENOENT" && !(error instanceof SyntaxError)) throw error;
     }
   }
 }
