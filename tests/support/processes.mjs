@@ -18,10 +18,10 @@ function living() {
   );
 }
 
-/** The process and all below it, parents first. Empty if it is gone. */
+/** The process and all below it, parents first. Empty if it is gone, and for process 1, which is never a test's. */
 export function processTree(pid) {
   const all = living();
-  const tree = all.filter((entry) => entry.pid === pid);
+  const tree = all.filter((entry) => entry.pid === pid && pid > 1);
   for (const member of tree) tree.push(...all.filter(({ parent }) => parent === member.pid));
   return tree;
 }
