@@ -12,5 +12,4 @@ pub use desktop::{SleepLock, notify};
 pub use environment::{environment, login_path};
 pub use home::{Home, user_home};
 pub use private::{create_private_dir, write_private};
-pub use process::run_helper_if_asked;
 pub use shutdown::shutdown_signal;

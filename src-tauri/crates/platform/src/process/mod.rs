@@ -124,12 +124,6 @@ pub fn windowless(program: impl AsRef<std::ffi::OsStr>) -> std::process::Command
     command
 }
 
-/// Never returns in a process that was started as a keeper. It also runs before `main`.
-pub fn run_helper_if_asked() {
-    #[cfg(unix)]
-    unix::keeper::run_if_asked();
-}
-
 fn piped(command: std::process::Command) -> tokio::process::Command {
     let mut command = tokio::process::Command::from(command);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

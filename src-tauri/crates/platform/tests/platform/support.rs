@@ -100,3 +100,17 @@ pub fn write_program(path: &Path, text: &str) {
     let script = r#"printf %s "$2" >"$1" && chmod +x "$1""#;
     assert!(Command::new("sh").args(["-c", script, "sh"]).arg(path).arg(text).status().unwrap().success());
 }
+
+/// WebKit starts a thread before `main`, so the app's keepers are not alone in their process.
+/// This puts every keeper in these tests in the same position.
+#[cfg(target_os = "linux")]
+#[used]
+#[unsafe(link_section = ".init_array.00200")]
+static EARLY_THREAD: extern "C" fn() = {
+    extern "C" fn start() {
+        let (running, is_running) = std::sync::mpsc::channel();
+        std::thread::spawn(move || running.send(()).map(|()| std::thread::sleep(Duration::MAX)));
+        is_running.recv().unwrap();
+    }
+    start
+};

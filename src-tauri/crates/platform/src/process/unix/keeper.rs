@@ -16,8 +16,8 @@ use std::time::{Duration, Instant};
 
 use libc::{c_int, pid_t};
 
-use super::checked;
 use super::tree::{self, Tree};
+use super::{checked, set_signal_mask};
 use crate::process::Spec;
 
 /// Unlike the product's name, so that killing the engine by name leaves the keepers to clean up.
@@ -37,7 +37,7 @@ const CANNOT_RUN: c_int = 127;
 #[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
 static BEFORE_MAIN: extern "C" fn() = run_if_asked;
 
-pub extern "C" fn run_if_asked() {
+extern "C" fn run_if_asked() {
     let Some(descriptor) = std::env::var(LIFELINE).ok().and_then(|text| text.parse::<RawFd>().ok()) else {
         return;
     };
@@ -55,13 +55,12 @@ pub extern "C" fn run_if_asked() {
 }
 
 fn keep(mut lifeline: &UnixStream) -> io::Result<()> {
-    set_signal_mask(libc::sigfillset);
     reset_signal_actions();
     // SAFETY: the descriptor is open.
     checked(unsafe { libc::fcntl(lifeline.as_raw_fd(), libc::F_SETFD, libc::FD_CLOEXEC) })?;
 
     let outer_tree = Tree::new()?;
-    // SAFETY: this process has one thread.
+    // SAFETY: any other thread is a linked library's. We share only malloc with it, which survives a fork.
     let mut keeper = match checked(unsafe { libc::fork() })? {
         0 => {
             // A kqueue is not inherited, so its descriptor is not ours to close.
@@ -94,7 +93,7 @@ fn start(spec: &Spec) -> io::Result<pid_t> {
     let mut command = spec.command();
     // In a group of its own, a script's `kill 0` does not reach the keeper.
     command.process_group(0);
-    // SAFETY: this process has one thread.
+    // SAFETY: the closure only makes system calls.
     unsafe {
         command.pre_exec(|| {
             set_signal_mask(libc::sigemptyset);
@@ -120,15 +119,6 @@ fn let_go() -> io::Result<()> {
         checked(unsafe { libc::dup2(null.as_raw_fd(), stream) })?;
     }
     std::env::set_current_dir("/")
-}
-
-fn set_signal_mask(fill: unsafe extern "C" fn(*mut libc::sigset_t) -> c_int) {
-    // SAFETY: `fill` initialises the set.
-    unsafe {
-        let mut set = std::mem::zeroed();
-        fill(&mut set);
-        libc::sigprocmask(libc::SIG_SETMASK, &set, std::ptr::null_mut());
-    }
 }
 
 /// Signals that the owner ignores, as under `nohup`, would stay ignored in the program.

@@ -3,7 +3,7 @@
 //! The lifeline is a socket pair. The [`Spec`] goes down it as one line, and the program's wait status
 //! comes back. The keeper ends the tree when the owner's end closes, which the kernel does at any death.
 
-pub mod keeper;
+mod keeper;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod tree;
@@ -46,6 +46,9 @@ pub fn spawn(spec: &Spec) -> io::Result<Process> {
     // SAFETY: the closure only makes system calls, which is allowed between fork and exec.
     unsafe {
         command.pre_exec(move || {
+            // The keeper reads its signals from a queue. Blocked only there, they would be lost to the
+            // threads that libraries such as WebKit start while they load.
+            set_signal_mask(libc::sigfillset);
             leave_parent()?;
             checked(libc::fcntl(descriptor, libc::F_SETFD, 0)).map(drop)
         });
@@ -108,6 +111,15 @@ fn leave_parent() -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+fn set_signal_mask(fill: unsafe extern "C" fn(*mut libc::sigset_t) -> c_int) {
+    // SAFETY: `fill` initialises the set.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        fill(&mut set);
+        libc::sigprocmask(libc::SIG_SETMASK, &set, std::ptr::null_mut());
+    }
 }
 
 fn checked(result: c_int) -> io::Result<c_int> {
