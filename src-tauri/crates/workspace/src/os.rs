@@ -2,10 +2,11 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
+use tempfile::TempPath;
 
 use crate::store::Mode;
 
@@ -45,6 +46,17 @@ pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     Ok(content)
 }
 
+/// The path without links, as far as it exists.
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let resolve_from = |start: &Path| {
+        let mut resolved = dunce::canonicalize(start).ok()?;
+        resolved.extend(path.strip_prefix(start).ok()?);
+        Some(resolved)
+    };
+    Ok(path.ancestors().find_map(resolve_from).unwrap_or_else(|| path.clone()))
+}
+
 pub use system::*;
 
 #[cfg(unix)]
@@ -79,6 +91,10 @@ mod system {
 
     pub fn remove_file(path: &Path) -> io::Result<()> {
         fs::remove_file(path)
+    }
+
+    pub fn rename(new: TempPath, path: &Path, replaces: bool) -> io::Result<()> {
+        Ok(if replaces { new.persist(path) } else { new.persist_noclobber(path) }?)
     }
 
     pub(super) fn open_without_waiting(path: &Path) -> io::Result<File> {
@@ -128,6 +144,16 @@ mod system {
     pub fn remove_file(path: &Path) -> io::Result<()> {
         let is_folder_link = path.symlink_metadata()?.file_type().is_symlink_dir();
         if is_folder_link { fs::remove_dir(path) } else { fs::remove_file(path) }
+    }
+
+    /// A rename here replaces no read-only file or link to a folder, and `persist` clears the read-only mark.
+    pub fn rename(new: TempPath, path: &Path, replaces: bool) -> io::Result<()> {
+        let metadata = new.symlink_metadata()?;
+        if replaces {
+            remove_file(path)?;
+        }
+        new.persist_noclobber(path)?;
+        if metadata.is_file() { fs::set_permissions(path, metadata.permissions()) } else { Ok(()) }
     }
 
     pub(super) fn open_without_waiting(path: &Path) -> io::Result<File> {

@@ -21,9 +21,9 @@ use self::repository::Configs;
 use self::restore::Plan;
 use self::save::Save;
 use self::scan::{LeftOut, Scanned};
-use crate::diff;
 use crate::error::{Doing, Error, Result};
 use crate::store::{Batch, Id, Kind, Store};
+use crate::{diff, os};
 
 /// The most that the saved files of a folder may hold together.
 pub const MAX_FOLDER_BYTES: u64 = 2_000_000_000;
@@ -104,7 +104,7 @@ impl Checkpoints {
 
     /// The patches hold at most `patch_bytes` together. `checks` are the commands whose files come first.
     pub fn diff(&self, from: &str, to: &str, checks: &[String], patch_bytes: usize) -> Result<Diff> {
-        diff::diff(&self.store, parse(from)?, parse(to)?, checks, patch_bytes)
+        diff::diff(&self.store, &self.dir, parse(from)?, parse(to)?, checks, patch_bytes)
     }
 
     pub fn count(&self, from: &str, to: &str) -> Result<ChangeCount> {
@@ -174,15 +174,8 @@ fn parse(tree: &str) -> Result<Id> {
     Id::parse(tree).ok_or_else(|| Error::NotATree(tree.to_owned()))
 }
 
-/// The path without links, as far as it exists.
 fn resolve(path: &Path) -> Result<PathBuf> {
-    let path = std::path::absolute(path).doing("find", path)?;
-    let resolve_from = |start: &Path| {
-        let mut resolved = dunce::canonicalize(start).ok()?;
-        resolved.extend(path.strip_prefix(start).ok()?);
-        Some(resolved)
-    };
-    Ok(path.ancestors().find_map(resolve_from).unwrap_or_else(|| path.clone()))
+    os::resolve(path).doing("find", path)
 }
 
 /// Each call has its own threads, so that one large folder does not hold up every other session.

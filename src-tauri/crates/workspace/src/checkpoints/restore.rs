@@ -214,6 +214,6 @@ impl FileWrite {
         } else {
             builder.make_in(parent, |link| os::symlink(&content.to_path_lossy(), link))?.into_temp_path()
         };
-        Ok(if self.replaces { new.persist(&self.path) } else { new.persist_noclobber(&self.path) }?)
+        os::rename(new, &self.path, self.replaces)
     }
 }

@@ -1,12 +1,13 @@
 //! Works out which files the checks run: those that the commands name, the scripts that those call
 //! in turn, and the configuration of each runner on the way.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 
 use bstr::ByteSlice;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::shell;
+use crate::{os, shell};
 
 /// Programs, and the names of the files that configure them, in any folder.
 const RUNNERS: &[(&str, &str)] = &[
@@ -55,12 +56,16 @@ const RUNNERS: &[(&str, &str)] = &[
 ];
 
 const PACKAGE_MANAGERS: [&str; 7] = ["npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all"];
+const MOVES: [&str; 5] = ["cd", "-C", "--prefix", "--cwd", "--dir"];
 const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "dash", ".", "source"];
 const INTERPRETERS: [&str; 10] =
     ["node", "tsx", "ts-node", "bun", "deno", "python", "python3", "ruby", "perl", "php"];
 
 /// How many scripts deep the calls are followed.
 const MAX_DEPTH: usize = 6;
+
+/// No script is larger. A program that is, is not read for what it calls.
+const MAX_SCRIPT_BYTES: usize = 500_000;
 
 /// A file's content before and after the change, where it exists.
 type Versions<'a> = &'a dyn Fn(&str) -> Vec<Vec<u8>>;
@@ -71,9 +76,9 @@ pub struct CheckFiles {
 }
 
 impl CheckFiles {
-    pub fn find(checks: &[String], versions: Versions) -> CheckFiles {
+    pub fn find(checks: &[String], top: &Path, versions: Versions) -> CheckFiles {
         let mut finder =
-            Finder { versions, paths: HashSet::new(), globs: HashSet::new(), followed: HashSet::new() };
+            Finder { top, versions, paths: HashSet::new(), globs: HashSet::new(), followed: HashSet::new() };
         checks.iter().for_each(|check| finder.script(check, "", 0));
         let mut globs = GlobSetBuilder::new();
         for glob in
@@ -90,6 +95,7 @@ impl CheckFiles {
 }
 
 struct Finder<'a> {
+    top: &'a Path,
     versions: Versions<'a>,
     paths: HashSet<String>,
     globs: HashSet<String>,
@@ -102,18 +108,14 @@ impl Finder<'_> {
         if depth > MAX_DEPTH || !self.followed.insert((dir.to_owned(), script.to_owned())) {
             return;
         }
-        let mut dirs = vec![dir.to_owned()];
+        // Subshells are not followed, so a move may be from the start or from the last move, or be over.
+        let mut dirs = [dir, dir, dir].map(str::to_owned);
         for simple in shell::commands(script) {
             let words: Vec<&str> = simple.words.iter().map(String::as_str).collect();
-            let moves = words
-                .windows(2)
-                .filter(|pair| matches!(pair[0], "cd" | "-C" | "--prefix" | "--cwd" | "--dir"));
-            // Subshells are not followed, so every folder visited so far may be the present one.
-            for pair in moves {
-                let next = [dir, &dirs[dirs.len() - 1]].map(|from| join(from, pair[1]));
-                dirs.extend(next.into_iter().filter(|next| !dirs.contains(next)).collect::<HashSet<_>>());
+            for pair in words.windows(2).filter(|pair| MOVES.contains(&pair[0])) {
+                dirs = [dir.to_owned(), self.locate(dir, pair[1]), self.locate(&dirs[2], pair[1])];
             }
-            dirs.iter().for_each(|dir| self.command(&words, dir, depth));
+            BTreeSet::from_iter(&dirs).into_iter().for_each(|dir| self.command(&words, dir, depth));
         }
     }
 
@@ -136,6 +138,10 @@ impl Finder<'_> {
         for word in named.iter().copied().chain(shell_argument).chain(program_of(&INTERPRETERS)) {
             self.file(word, dir, depth, Some(word) == shell_argument);
         }
+        for pair in words.windows(2).filter(|pair| pair[0] == "-m") {
+            let module = join(dir, &pair[1].replace('.', "/"));
+            self.paths.extend([format!("{module}.py"), format!("{module}/__main__.py")]);
+        }
         let is_inline = words.iter().any(|word| word.starts_with('-') && word.ends_with('c'));
         if let Some(inline) = shell_argument.filter(|_| is_inline) {
             self.script(inline, dir, depth);
@@ -156,9 +162,12 @@ impl Finder<'_> {
             self.globs.insert(format!("**/{}", globset::escape(&join("", end))));
             return;
         }
-        let path = join(dir, word);
+        let path = self.locate(dir, word);
         if depth == 0 && path.contains('*') {
             self.globs.insert(path.clone());
+        }
+        if !self.paths.insert(path.clone()) && !is_shell_script {
+            return;
         }
         for text in self.texts(&path) {
             let first_line = text.lines().next().unwrap_or_default();
@@ -167,7 +176,6 @@ impl Finder<'_> {
                 self.script(&text, dir, depth + 1);
             }
         }
-        self.paths.insert(path);
     }
 
     fn package_scripts(&mut self, words: &[&str], dir: &str, depth: usize) {
@@ -191,9 +199,19 @@ impl Finder<'_> {
         }
     }
 
+    /// The path from the top of the folder, also where it is written in full.
+    fn locate(&self, dir: &str, path: &str) -> String {
+        let full =
+            Some(Path::new(path)).filter(|path| path.is_absolute()).and_then(|path| os::resolve(path).ok());
+        match full.as_deref().and_then(|full| full.strip_prefix(self.top).ok()) {
+            Some(inside) => inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+            None => join(dir, path),
+        }
+    }
+
     fn texts(&self, path: &str) -> Vec<String> {
         let text = |bytes: &Vec<u8>| bytes.to_str_lossy().trim_start_matches('\u{feff}').to_owned();
-        (self.versions)(path).iter().map(text).collect()
+        (self.versions)(path).iter().filter(|bytes| bytes.len() <= MAX_SCRIPT_BYTES).map(text).collect()
     }
 }
 

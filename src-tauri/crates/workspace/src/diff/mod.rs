@@ -5,6 +5,8 @@ mod check_files;
 mod patch;
 mod test_files;
 
+use std::path::Path;
+
 use bstr::ByteSlice;
 use goal_loop_protocol::{ChangeCount, ChangeKind, Diff, FileChange, ProofEdit};
 
@@ -67,8 +69,15 @@ pub fn count(store: &Store, from: Id, to: Id) -> Result<ChangeCount> {
     Ok(count)
 }
 
-pub fn diff(store: &Store, from: Id, to: Id, checks: &[String], patch_bytes: usize) -> Result<Diff> {
-    let check_files = CheckFiles::find(checks, &|path| {
+pub fn diff(
+    store: &Store,
+    dir: &Path,
+    from: Id,
+    to: Id,
+    checks: &[String],
+    patch_bytes: usize,
+) -> Result<Diff> {
+    let check_files = CheckFiles::find(checks, dir, &|path| {
         [from, to].iter().filter_map(|tree| store.read_path(*tree, path)).collect()
     });
     let mut files = Vec::new();

@@ -8,7 +8,8 @@ fn diff(before: &str, change: &str, checks: &[&str], budget: usize) -> Diff {
     let from = project.snapshot();
     project.sh(change);
     let to = project.snapshot();
-    let checks: Vec<String> = checks.iter().map(|check| check.to_string()).collect();
+    let checks: Vec<String> =
+        checks.iter().map(|check| check.replace("FOLDER", project.dir.to_str().unwrap())).collect();
     project.checkpoints.diff(&from, &to, &checks, budget).unwrap()
 }
 
@@ -119,6 +120,9 @@ fn edits_to_what_the_checks_run_are_picked_out() {
         ("cd web && bash run.sh", "web/run.sh"),
         ("sh -c 'python -m pytest -q'", "pkg/conftest.py pytest.ini"),
         ("cargo run | diff - want.txt", ".cargo/config.toml Cargo.toml want.txt"),
+        ("'FOLDER/web/run.sh'", "web/run.sh"),
+        ("cd 'FOLDER' && (cd pkg); (cd tools && ./lint)", "tools/lint"),
+        ("python3 -m tools.judge", "tools/judge.py"),
         ("true", ""),
     ];
     for (check, expected) in cases {

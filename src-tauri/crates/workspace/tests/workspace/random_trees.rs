@@ -6,8 +6,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use fastrand::Rng;
+use goal_loop_workspace::Error;
 
-use crate::support::{Project, chmod, settle, state};
+use crate::support::{Project, State, chmod, settle, state};
 
 const SEEDS: u64 = 40;
 
@@ -59,6 +60,48 @@ fn a_restore_returns_random_trees_byte_for_byte() {
         project.store_git("fsck --full");
         project.sh("chmod -R u+rwx .");
     }
+}
+
+#[test]
+fn under_random_ignore_rules_a_restore_destroys_only_what_was_just_saved() {
+    const PATTERNS: [&str; 7] = ["a", "a/", "/a0", "a.*", "!a0", "*rf", "*/*/*"];
+    let (mut restored, mut refused) = (0, 0);
+    for seed in 0..SEEDS {
+        let rng = &mut Rng::with_seed(seed);
+        let mut project = Project::new("");
+        let mut history = Vec::new();
+        for _ in 0..6 {
+            scramble(&project.dir, &project.root.join("outside"), rng, 3);
+            let patterns = rng.choose_multiple(PATTERNS, 2).join("\n");
+            fs::write(project.dir.join(".gitignore"), patterns).unwrap();
+            let (saved, unsaved) = split_by_being_saved(&mut project);
+            history.push((project.snapshot(), saved));
+            let (tree, expected) = &history[rng.usize(..history.len())];
+            let before = project.state();
+            match project.restore(tree) {
+                Ok(_) => restored += 1,
+                Err(error) => {
+                    assert!(matches!(error, Error::Unsaved(_)), "seed {seed}: {error}");
+                    assert_eq!(project.state(), before, "seed {seed}");
+                    refused += 1;
+                    continue;
+                }
+            }
+            let after = project.state();
+            for (path, file) in unsaved.iter().chain(expected) {
+                assert_eq!(after.get(path), Some(file), "seed {seed}: {path:?}");
+            }
+        }
+        project.sh("chmod -R u+rwx .");
+    }
+    assert!(restored > SEEDS && refused > 0, "{restored} restored, {refused} refused");
+}
+
+/// The files and links that a snapshot holds, and the others.
+fn split_by_being_saved(project: &mut Project) -> (State, State) {
+    let saved = project.saved();
+    let files = project.state().into_iter().filter(|(_, (mode, _))| mode & 0o170000 != 0o040000);
+    files.partition(|(path, _)| saved.contains(&path.to_string_lossy().into()))
 }
 
 fn scramble(dir: &Path, outside: &Path, rng: &mut Rng, depth: u32) {
