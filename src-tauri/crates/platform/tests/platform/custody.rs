@@ -217,8 +217,24 @@ async fn programs_still_start_after_our_own_file_is_replaced() {
         write_program(&own_file, "#!/bin/sh\necho the new version");
         return answer(rest(&mut shell("echo started").stdout).await);
     }
-    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let copy = folder.path().join("owner");
-    assert!(Command::new("cp").arg(std::env::current_exe().unwrap()).arg(&copy).status().unwrap().success());
+    let (_folder, copy) = install_as("goal-loop");
     assert_eq!(answer_of(&mut second_run_of(&copy)), "started");
+}
+
+#[tokio::test]
+async fn the_app_takes_the_command_line_beside_it_as_its_keeper() {
+    if is_second_run() {
+        return answer(line(&mut shell("echo its own keeper").stdout).await);
+    }
+    let (folder, app) = install_as("goal-loop-desktop");
+    assert_eq!(answer_of(&mut second_run_of(&app)), "its own keeper");
+    write_program(&folder.path().join("goal-loop"), "#!/bin/sh\necho the command line; exec cat");
+    assert_eq!(answer_of(&mut second_run_of(&app)), "the command line");
+}
+
+fn install_as(name: &str) -> (tempfile::TempDir, std::path::PathBuf) {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let copy = folder.path().join(name);
+    assert!(Command::new("cp").arg(std::env::current_exe().unwrap()).arg(&copy).status().unwrap().success());
+    (folder, copy)
 }

@@ -1,4 +1,4 @@
-//! The keeper: this same executable, started again to stand between the owner and one program.
+//! The keeper: one of our own executables, started to stand between the owner and one program.
 //!
 //! ```text
 //! owner ── outer keeper ── inner keeper ── program ── descendants

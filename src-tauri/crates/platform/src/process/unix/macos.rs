@@ -14,7 +14,7 @@ use libc::{c_int, c_void, pid_t};
 
 use super::checked;
 
-/// After an upgrade this is the new version, so what travels on the lifeline must stay compatible.
+/// After an upgrade, this is the new version.
 pub fn this_program() -> io::Result<PathBuf> {
     std::env::current_exe()
 }

@@ -41,7 +41,7 @@ pub fn spawn(spec: &Spec) -> io::Result<Process> {
     let (mut lifeline, keepers_end) = std::os::unix::net::UnixStream::pair()?;
     let descriptor = keepers_end.as_raw_fd();
 
-    let mut command = Command::new(tree::this_program()?);
+    let mut command = Command::new(keeper_program()?);
     command.arg0(keeper::NAME).env(keeper::LIFELINE, descriptor.to_string());
     // SAFETY: the closure only makes system calls, which is allowed between fork and exec.
     unsafe {
@@ -67,6 +67,14 @@ pub fn spawn(spec: &Spec) -> io::Result<Process> {
         stderr: keeper.stderr.take(),
         custody: Custody { keeper, lifeline, report: Vec::new() },
     })
+}
+
+/// The app takes several times longer to load than the command line, and far more memory, so it uses
+/// the one that is installed beside it. That may be another version: keep the lifeline compatible.
+fn keeper_program() -> io::Result<PathBuf> {
+    let app = std::env::current_exe().ok().filter(|program| program.ends_with("goal-loop-desktop"));
+    let command_line = app.map(|app| app.with_file_name("goal-loop")).filter(|program| program.is_file());
+    command_line.map_or_else(tree::this_program, Ok)
 }
 
 impl Custody {
