@@ -3,9 +3,9 @@
 use goal_loop_protocol::*;
 
 use crate::{
-    Command, Loop, LoopChanges, Step,
+    Command, Job, Loop, LoopChanges, Step,
     goal::Topic,
-    state::{Background, Link, Presence, Why},
+    state::{Background, CheckpointDue, Link, Presence, Why},
 };
 
 impl Step<'_> {
@@ -203,14 +203,15 @@ impl Step<'_> {
                 _ => self.close_agent(),
             }
         }
-        if checkpoints == Some(false) {
-            self.session.checkpoint_due = None;
-            // An old tree would pass for the present one.
-            self.session.tree = None;
-            if self.session.job() == Some(&crate::Job::Checkpoint) {
+        if let Some(on) = checkpoints.filter(|on| *on != self.session.checkpoints) {
+            if self.session.job() == Some(&Job::Checkpoint) {
                 self.cancel_job();
             }
+            self.session.checkpoints = on;
+            self.session.checkpoint_due =
+                on.then(|| CheckpointDue { iteration: None, label: "On turning checkpoints on".into() });
+            // An old tree would pass for the present one.
+            self.session.tree = None;
         }
-        self.session.checkpoints = checkpoints.unwrap_or(self.session.checkpoints);
     }
 }

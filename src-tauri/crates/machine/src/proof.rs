@@ -69,7 +69,7 @@ impl Step<'_> {
                 tree: tree.clone(),
             }));
         }
-        self.session.tree = Some(tree);
+        self.session.tree = self.session.checkpoints.then_some(tree);
     }
 
     pub(crate) fn reviewer_alive(&mut self) {

@@ -28,6 +28,10 @@ impl Step<'_> {
             self.close_agent();
         }
         if self.session.link == Link::Down {
+            // The last process went before it had a conversation that can be resumed.
+            if self.session.context_used && self.session.conversation.is_none() {
+                self.new_context();
+            }
             self.session.link = Link::Starting { until: self.now + START_LIMIT.0 };
             self.out.effects.push(Effect::StartAgent);
         }

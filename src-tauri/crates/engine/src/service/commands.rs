@@ -66,6 +66,12 @@ impl GoalLoopService {
         Err(ApiError::new(ErrorCode::NeedsConfirmation, message))
     }
 
+    pub(super) fn present_account(&self) -> Account {
+        let env = self.work_env();
+        self.find_agent(&self.record.state.agent, &env)
+            .map_or(Account::Unknown, |program| program.account(&env))
+    }
+
     pub(super) fn find_agent(&self, name: &str, env: &Env) -> ApiResult<Program> {
         goal_loop_agents::find(name, &self.context.settings.get().values, env)
     }

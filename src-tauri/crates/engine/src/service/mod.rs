@@ -146,6 +146,9 @@ impl GoalLoopService {
         let (state, output) = self.record.state.step(input, now(), world)?;
 
         let before = std::mem::replace(&mut self.record.state, state);
+        if before.agent != self.record.state.agent {
+            self.record.account = self.present_account();
+        }
         if !(is_heartbeat && output.facts.is_empty() && output.effects.is_empty()) {
             let sends_prompt = output.effects.iter().any(|effect| matches!(effect, Effect::Prompt { .. }));
             let changes_state = output.facts.iter().any(|fact| matches!(fact, EntryBody::State { .. }));
