@@ -17,6 +17,10 @@ export default defineConfig(
       "no-restricted-syntax": [
         "error",
         { selector: "JSXAttribute[name.name='dangerouslySetInnerHTML']", message: "Agent output stays text." },
+        {
+          selector: "CallExpression[callee.name=/^use(Layout)?Effect$/] > ArrowFunctionExpression[expression=true]",
+          message: "Use braces: React calls whatever an effect returns, and some void functions return a promise.",
+        },
       ],
     },
   },

@@ -22,15 +22,18 @@ const useSettingsPage = lazyModule(() => import("../settings/SettingsPage"));
 export function App() {
   const page = useNavigation((state) => state.page);
   const settings = useEngine((state) => state.settings);
+  const connecting = useShell().connection.state !== "failed";
+  const menuOpen = useNavigation((state) => state.dialogs.at(-1)?.dialog.kind === "menu");
   const dialogs = useDialogs();
   return (
-    <div className="app">
+    <div className="app" inert={menuOpen}>
       <Sidebar />
       <main>
         <Banners settings={settings} onSettings={page?.name === "settings"} />
         <Boundary key={page?.session ?? page?.name}>
           {page && settings && <PageView page={page} settings={settings} />}
         </Boundary>
+        {!settings && connecting && <p className="empty starting">Starting…</p>}
       </main>
       {dialogs && <dialogs.Dialogs />}
       <ToastList />

@@ -1,8 +1,10 @@
 import { answerQuit } from "../backend";
 import { ChangesDialog } from "../changes/ChangesDialog";
+import { Boundary } from "../common/Boundary";
 import { Button } from "../common/Button";
 import { Dialog } from "../common/Dialog";
 import { plural } from "../common/format";
+import { ErrorNote } from "../common/Note";
 import { attempt } from "../common/toasts";
 import { useSession } from "../engine/store";
 import { useShell } from "../engine/useShell";
@@ -20,7 +22,16 @@ export function Dialogs() {
   return (
     <>
       {dialogs.map(({ dialog }, depth) => (
-        <AnyDialog key={depth} dialog={dialog} />
+        <Boundary
+          key={`${depth} ${dialog.kind}`}
+          fallback={(error) => (
+            <Dialog title="Something went wrong" size="small">
+              <ErrorNote error={error} />
+            </Dialog>
+          )}
+        >
+          <AnyDialog dialog={dialog} />
+        </Boundary>
       ))}
       {quitQuestion !== null && (
         <Confirmation

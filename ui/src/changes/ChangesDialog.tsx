@@ -59,8 +59,12 @@ function Files({ files, first }: { files: FileChange[]; first?: string }) {
     ),
   );
   const list = useRef<VListHandle>(null);
-  useEffect(() => document.getElementById("changed-files")?.focus(), []);
-  useEffect(() => list.current?.scrollToIndex(at, { align: "nearest" }), [at]);
+  useEffect(() => {
+    document.getElementById("changed-files")?.focus();
+  }, []);
+  useEffect(() => {
+    list.current?.scrollToIndex(at, { align: "nearest" });
+  }, [at]);
   const file = files[at];
   return (
     <div className="changes">

@@ -3,7 +3,10 @@ import { messageOf } from "./errors";
 import { ErrorNote } from "./Note";
 
 /** Keeps a fault in one part, such as Markdown nested too deeply to draw, from blanking the window. */
-export class Boundary extends Component<{ children: ReactNode; fallback?: ReactNode }, { error?: string }> {
+export class Boundary extends Component<
+  { children: ReactNode; fallback?: (error: string) => ReactNode },
+  { error?: string }
+> {
   override state: { error?: string } = {};
 
   static getDerivedStateFromError(error: unknown) {
@@ -12,6 +15,6 @@ export class Boundary extends Component<{ children: ReactNode; fallback?: ReactN
 
   override render() {
     if (!this.state.error) return this.props.children;
-    return this.props.fallback ?? <ErrorNote error={this.state.error} />;
+    return this.props.fallback?.(this.state.error) ?? <ErrorNote error={this.state.error} />;
   }
 }

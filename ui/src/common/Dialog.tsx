@@ -80,7 +80,7 @@ interface FormDialogProps extends Pick<DialogProps, "title" | "size" | "children
 }
 
 export function FormDialog({ title, size = "small", button, onSubmit, children }: FormDialogProps) {
-  const { busy, error, submit } = useSubmit();
+  const { busy, error, submit, forgetError } = useSubmit();
   const form = useRef<HTMLFormElement>(null);
   const send = async () => {
     await onSubmit();
@@ -88,7 +88,7 @@ export function FormDialog({ title, size = "small", button, onSubmit, children }
   };
   return (
     <Dialog title={title} size={size} holdsInput>
-      <Form ref={form} onSubmit={() => submit(send)}>
+      <Form ref={form} onChange={forgetError} onSubmit={() => submit(send)}>
         <div className="dialog-body stack">{children}</div>
         <ErrorNote error={error} />
         <footer>

@@ -1,6 +1,7 @@
 import { CircleAlert, Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Level } from "../generated/protocol";
+import { Sentence } from "./Sentence";
 
 const LOOKS = {
   info: { Icon: Info, tone: "quiet" },
@@ -14,7 +15,7 @@ export function Note({ level, children, action }: { level: Level; children: Reac
   return (
     <div className={`note tinted tone-${tone}`} role={level === "error" ? "alert" : "note"}>
       <Icon />
-      <div className="grow prose">{children}</div>
+      <div className="grow prose">{typeof children === "string" ? <Sentence text={children} /> : children}</div>
       {action}
     </div>
   );

@@ -1,5 +1,6 @@
 import { CircleAlert, X } from "lucide-react";
 import { Button, IconButton } from "./Button";
+import { Sentence } from "./Sentence";
 import { attempt, dismiss, useToasts } from "./toasts";
 
 export function ToastList() {
@@ -8,7 +9,9 @@ export function ToastList() {
       {useToasts().map((toast) => (
         <div key={toast.text} className="toast" role={toast.failed ? "alert" : "status"}>
           {toast.failed && <CircleAlert className="tone-bad" />}
-          <p className="grow prose">{toast.text}</p>
+          <p className="grow prose">
+            <Sentence text={toast.text} />
+          </p>
           {toast.action && (
             <Button
               small

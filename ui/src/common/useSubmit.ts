@@ -20,5 +20,5 @@ export function useSubmit() {
   const submit = (work: () => Promise<unknown>) => {
     if (!busy) void run(work);
   };
-  return { busy, error, submit };
+  return { busy, error, submit, forgetError: () => setError(undefined) };
 }

@@ -1,4 +1,4 @@
-import { ArrowUp, Repeat, Square } from "lucide-react";
+import { ArrowUp, Repeat } from "lucide-react";
 import { useId, useState } from "react";
 import { ActionButton } from "../actions/ActionButton";
 import { applies, runAction } from "../actions/actions";
@@ -117,18 +117,15 @@ export function Composer({ session }: { session: SessionView }) {
             Send now
           </Button>
         )}
-        {working && empty ? (
-          <ActionButton small iconOnly look="plain" action="interrupt" session={session} icon={Square} />
-        ) : (
-          <IconButton
-            small
-            look="primary"
-            icon={ArrowUp}
-            label="Send"
-            aria-disabled={empty}
-            onClick={() => submit(false)}
-          />
-        )}
+        {working && empty && <ActionButton small look="quiet" action="interrupt" session={session} label="Interrupt" />}
+        <IconButton
+          small
+          look={empty ? "plain" : "primary"}
+          icon={ArrowUp}
+          label="Send"
+          aria-disabled={empty}
+          onClick={() => submit(false)}
+        />
       </div>
     </div>
   );

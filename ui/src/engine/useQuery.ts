@@ -1,33 +1,38 @@
-import { useEffect, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { call, type ReplyTo } from "../backend";
 import { messageOf } from "../common/errors";
 import type { Request } from "../generated/protocol";
 
 interface Options {
   /** The request is sent again whenever this changes. */
-  revision?: string | number;
+  revision?: string;
   /** Waits for typing to settle. */
   delayMs?: number;
 }
 
-/** The reply to a request that changes nothing. The last reply stays while the next is `loading`. */
+/**
+ * The reply to a request that changes nothing. The last reply stays while the next is `loading`.
+ * Some requests start an agent, so only one is under way at a time, and outdated ones are never sent.
+ */
 export function useQuery<R extends Request>(body: R | null, { revision = "", delayMs = 0 }: Options = {}) {
   const json = body && JSON.stringify(body);
-  const key = json && `${json}${revision}`;
+  const key = json && json + revision;
   const [answer, setAnswer] = useState<{ key?: string; data?: unknown; error?: string }>({});
+  const underWay = useRef(Promise.resolve());
 
   useEffect(() => {
     if (!json || !key) return;
     let wanted = true;
+    const send = async () => {
+      if (!wanted) return;
+      try {
+        setAnswer({ key, data: await call(JSON.parse(json) as Request) });
+      } catch (error) {
+        setAnswer({ key, error: messageOf(error) });
+      }
+    };
     const timer = setTimeout(() => {
-      call(JSON.parse(json) as Request).then(
-        (data) => {
-          if (wanted) setAnswer({ key, data });
-        },
-        (error: unknown) => {
-          if (wanted) setAnswer({ key, error: messageOf(error) });
-        },
-      );
+      underWay.current = underWay.current.then(send);
     }, delayMs);
     return () => {
       wanted = false;

@@ -1,5 +1,6 @@
 import { Gauge, Pause, Square } from "lucide-react";
 import { ActionButton } from "../actions/ActionButton";
+import { Sentence } from "../common/Sentence";
 import type { LoopView, SessionView } from "../generated/protocol";
 import { NextStep } from "./NextStep";
 import { isLive, isOpen, nextStep } from "./rules";
@@ -32,11 +33,19 @@ export function LoopStrip({ session, loop }: { session: SessionView; loop: LoopV
         {isOpen(loop) && (
           <ActionButton small look="quiet" action="goal-loop-stop" session={session} label="Stop" icon={Square} />
         )}
-        <ActionButton small iconOnly action="goal-loop-preview" session={session} icon={Gauge} />
+        <ActionButton
+          small
+          look="quiet"
+          action="goal-loop-preview"
+          session={session}
+          label="Controls"
+          aria-label="Show loop controls"
+          icon={Gauge}
+        />
       </div>
       {explained && (
         <p className="strip-detail prose" title={loop.detail ?? undefined}>
-          {loop.detail}
+          <Sentence text={loop.detail ?? ""} />
         </p>
       )}
     </section>

@@ -1,12 +1,14 @@
 import type { ReactNode } from "react";
+import { Sentence } from "../common/Sentence";
 import type { LoopView, SessionView } from "../generated/protocol";
 import { Markdown } from "../text/Markdown";
-import { ACTIVITIES, loopStatus } from "./status";
+import { ACTIVITIES, detailOf, loopStatus } from "./status";
 import { StatusLabel, WaitCountdown } from "./StatusLabel";
 
 /** The loop's state, why, and the agent's summary once it is done. */
 export function Standing({ session, loop, children }: { session: SessionView; loop: LoopView; children?: ReactNode }) {
   const status = loopStatus(loop);
+  const detail = detailOf(loop);
   const summary = loop.state === "ended" || loop.can_accept ? loop.summary : null;
   return (
     <div className={`standing tinted tone-${status.tone}`}>
@@ -19,7 +21,11 @@ export function Standing({ session, loop, children }: { session: SessionView; lo
         </span>
         {children}
       </div>
-      {loop.detail && loop.detail !== summary && <p className="prose">{loop.detail}</p>}
+      {detail && detail !== summary && (
+        <p className="prose">
+          <Sentence text={detail} />
+        </p>
+      )}
       {summary && <Markdown text={summary} />}
     </div>
   );

@@ -13,7 +13,8 @@ export function StatusLabel({ status, chip }: { status: Status; chip?: boolean }
 
 /** When a waiting loop goes on. Some waits can end sooner. */
 export function WaitCountdown({ loop }: { loop: LoopView }) {
-  if (loop.until === null) return null;
+  // A request shows its own countdown.
+  if (loop.until === null || loop.reason === "approval") return null;
   const exact = loop.reason === "limit" || loop.reason === "retry";
   return (
     <span className="nowrap">

@@ -69,6 +69,13 @@ export function loopStatus({ state, reason, proof }: Pick<LoopView, "state" | "r
   }
 }
 
+/** After a review, the detail is the reviewer's reason, which has a place of its own. */
+export const detailOf = ({ detail, proof }: Pick<LoopView, "detail" | "proof">) =>
+  proof.includes("review") ? null : detail;
+
+/** For lists, which have no room to say what the proof was. */
+export const briefly = (status: Status): Status => (status.tone === "good" ? { ...status, note: "proven" } : status);
+
 export function sessionStatus({ approvals, goal_loop: loop, activity, outbox }: SessionView): Status {
   if (approvals.length > 0) return { label: "Needs your answer", tone: "attention", Icon: CircleQuestionMark };
   if (loop && loop.state !== "ended") return loopStatus(loop);

@@ -3,6 +3,7 @@ import { showSession } from "../app/navigation";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { Button } from "../common/Button";
 import { baseName } from "../common/format";
+import { Sentence } from "../common/Sentence";
 import { Age } from "../common/Time";
 import { attempt } from "../common/toasts";
 import { Outbox } from "../composer/Outbox";
@@ -11,6 +12,7 @@ import type { SessionView } from "../generated/protocol";
 import { NextStep } from "../loop/NextStep";
 import { isStuck, sessionStatus, statusText } from "../loop/status";
 import { folderOf } from "../sessions/order";
+import { Markdown } from "../text/Markdown";
 
 /** One session that needs a person: why, and the way to deal with it on the spot. */
 export function InboxItem({ session }: { session: SessionView }) {
@@ -18,7 +20,7 @@ export function InboxItem({ session }: { session: SessionView }) {
   const status = sessionStatus(session);
   const approval = approvals[0];
   const news = !approval && loop && (loop.state === "paused" || unseen) ? loop : null;
-  const text = news?.state === "ended" ? (news.summary ?? news.detail) : news?.detail;
+  const summary = news?.state === "ended" && news.summary;
   return (
     <article className="inbox-item card" aria-label={session.title}>
       <status.Icon className={`tone-${status.tone}`} />
@@ -43,7 +45,17 @@ export function InboxItem({ session }: { session: SessionView }) {
         )}
         {news && <NextStep session={session} />}
       </div>
-      {text && <p className="inbox-text prose">{text}</p>}
+      {news && (
+        <div className="inbox-text">
+          {summary ? (
+            <Markdown text={summary} />
+          ) : (
+            <p className="prose">
+              <Sentence text={news.detail ?? ""} />
+            </p>
+          )}
+        </div>
+      )}
       {approval && <ApprovalCard key={approval.id} session={id} approval={approval} more={approvals.length - 1} />}
       {session.outbox.some(isStuck) && <Outbox session={session} />}
     </article>

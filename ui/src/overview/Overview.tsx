@@ -10,7 +10,7 @@ import { useEngine } from "../engine/store";
 import type { LoopView, SessionView } from "../generated/protocol";
 import { Bar } from "../loop/Bar";
 import { isLive, isOpen } from "../loop/rules";
-import { loopStatus } from "../loop/status";
+import { briefly, loopStatus } from "../loop/status";
 import { StatusLabel } from "../loop/StatusLabel";
 import { folderOf, inOrder, needsPerson } from "../sessions/order";
 import { useSessionPages } from "../sessions/useSessionPages";
@@ -85,7 +85,7 @@ function LoopRow({ session, loop }: { session: SessionView; loop: LoopView }) {
       <span className="truncate">
         {session.title} <span className="muted">{baseName(folderOf(session))}</span>
       </span>
-      <StatusLabel status={loopStatus(loop)} />
+      <StatusLabel status={briefly(loopStatus(loop))} />
       <span className="truncate muted wide-only">{agent}</span>
       <span className="row">
         <Bar label="Iteration" used={loop.iteration} limit={loop.cap} text={count} warn={isOpen(loop)} />

@@ -51,7 +51,7 @@ export function Palette() {
                   onSelect={choose(() => runAction(id))}
                 >
                   <span className="truncate">{labelOf(id, session)}</span>
-                  <code className="grow muted">{id.startsWith("goal-loop-") && id}</code>
+                  <code className="grow muted">{query && id}</code>
                   {applies(id, session) ? <Keys keys={keys} /> : <span className="hint">Not available now</span>}
                 </Command.Item>
               ))}

@@ -3,6 +3,7 @@ import { call, hidePeek, showSession } from "../backend";
 import { Button, IconButton } from "../common/Button";
 import { duration, tokens } from "../common/format";
 import { ErrorNote } from "../common/Note";
+import { Sentence } from "../common/Sentence";
 import { useSubmit } from "../common/useSubmit";
 import { useEngine } from "../engine/store";
 import { useShell } from "../engine/useShell";
@@ -79,7 +80,11 @@ function Loop({ session, loop, kept }: { session: SessionView; loop: LoopView; k
           </>
         )}
       </div>
-      {loop.state === "paused" && loop.reason !== "user" && <p className="hint peek-detail">{loop.detail}</p>}
+      {loop.state === "paused" && loop.reason !== "user" && (
+        <p className="hint peek-detail">
+          <Sentence text={loop.detail ?? ""} />
+        </p>
+      )}
       <ErrorNote error={error} />
     </li>
   );

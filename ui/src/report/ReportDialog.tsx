@@ -8,6 +8,7 @@ import { Button } from "../common/Button";
 import { Dialog } from "../common/Dialog";
 import { duration, moment, plural } from "../common/format";
 import { ErrorNote } from "../common/Note";
+import { Sentence } from "../common/Sentence";
 import { attempt, toast } from "../common/toasts";
 import { useQuery } from "../engine/useQuery";
 import type { FileChange, LoopView, Report, SessionView } from "../generated/protocol";
@@ -114,12 +115,16 @@ function Findings({ session, loop, report }: { session: SessionView; loop: LoopV
       <Section title="Waits" items={waits}>
         {({ at, detail, time_ms }) => (
           <Dated at={at} aside={duration(time_ms)}>
-            {detail}
+            <Sentence text={detail} />
           </Dated>
         )}
       </Section>
       <Section title="Notes" items={notes}>
-        {(note) => <p className="prose">{note}</p>}
+        {(note) => (
+          <p className="prose">
+            <Sentence text={note} />
+          </p>
+        )}
       </Section>
     </>
   );

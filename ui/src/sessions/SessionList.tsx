@@ -7,7 +7,7 @@ import { nearEnd } from "../common/paging";
 import { Age } from "../common/Time";
 import type { SessionView } from "../generated/protocol";
 import { isLive } from "../loop/rules";
-import { sessionStatus, statusText } from "../loop/status";
+import { briefly, sessionStatus, statusText } from "../loop/status";
 import { folderOf } from "./order";
 
 interface Props {
@@ -24,7 +24,9 @@ export function SessionList({ sessions, headingOf, loadMore }: Props) {
   const reveal = useEffectEvent(() => {
     if (at >= 0) list.current?.scrollToIndex(at, { align: "nearest" });
   });
-  useEffect(() => reveal(), [selected]);
+  useEffect(() => {
+    reveal();
+  }, [selected]);
 
   function onKeyDown(event: KeyboardEvent) {
     const next = sessions[rowAfterKey(event.key, at, sessions.length) ?? -1];
@@ -71,7 +73,7 @@ export function SessionList({ sessions, headingOf, loadMore }: Props) {
 const Row = memo(function Row({ session, selected }: { session: SessionView; selected: boolean }) {
   const status = sessionStatus(session);
   const { id, goal_loop: loop } = session;
-  const brief = loop?.state === "ended" && loop.proof.length > 0 ? status.label : statusText(status);
+
   return (
     <div
       id={`session-${id}`}
@@ -88,6 +90,9 @@ const Row = memo(function Row({ session, selected }: { session: SessionView; sel
       <span className="truncate session-title" title={session.title}>
         {session.title}
       </span>
+      <span className="truncate muted session-facts">
+        {statusText(briefly(status))} · {baseName(folderOf(session))}
+      </span>
       {loop && isLive(loop) ? (
         <span className="number muted">
           {loop.iteration}/{loop.cap}
@@ -95,9 +100,6 @@ const Row = memo(function Row({ session, selected }: { session: SessionView; sel
       ) : (
         <Age at={session.updated_at} />
       )}
-      <span className="truncate muted session-facts">
-        {brief} · {baseName(folderOf(session))}
-      </span>
     </div>
   );
 });

@@ -34,11 +34,8 @@ export function SessionMenu({ session, x, y }: { session: SessionView; x: number
                   className="menu-item"
                   onSelect={(event) => {
                     event.preventDefault();
-                    // Radix is in the middle of a flush, in which the menu could not close at once.
-                    queueMicrotask(() => {
-                      closeDialog();
-                      runAction(id, session);
-                    });
+                    closeDialog();
+                    runAction(id, session);
                   }}
                 >
                   {labelOf(id, session)}

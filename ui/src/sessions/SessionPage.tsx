@@ -1,7 +1,7 @@
 import { Ellipsis, FileDiff, Folder, GitBranch, Search } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { ActionButton } from "../actions/ActionButton";
-import { DEMO_AGENT } from "../agents/store";
+
 import { homePage } from "../app/followSessions";
 import { openDialog, showPage } from "../app/navigation";
 import { ApprovalCard } from "../approvals/ApprovalCard";
@@ -105,7 +105,7 @@ function Header({ session }: { session: SessionView }) {
         <Folder />
         <span className="truncate">{baseName(folderOf(session))}</span>
       </span>
-      {session.agent === DEMO_AGENT && <span className="chip tinted tone-quiet">Scripted demo</span>}
+
       {session.archived && <span className="chip tinted tone-quiet">Archived</span>}
       <span className="grow" />
       <ActionButton iconOnly action="find" session={session} icon={Search} />

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { useAgents, WHO_PAYS } from "../agents/store";
 import { capitalized, plural } from "../common/format";
 import { Fold } from "../common/fields";
+import { Sentence } from "../common/Sentence";
 import { useQuery } from "../engine/useQuery";
 import type { Finding, SessionOptions } from "../generated/protocol";
 import { commandsOf, type LoopDraft } from "../loop/draft";
@@ -28,7 +29,7 @@ export function BedtimeCheck({ session, draft }: { session: SessionOptions; draf
       session: { dir, agent, permissions, checkpoints, worktree },
       goal_loop: { checks: commandsOf(draft.checks), review, reviewer, fallback },
     },
-    { delayMs: 400 },
+    { delayMs: 600 },
   );
   const account = useAgents(({ agents }) => agents?.find(({ name }) => name === agent)?.account);
   const findings: Finding[] = error ? [{ topic: "Check", health: "problem", text: error }] : data;
@@ -64,7 +65,9 @@ const Findings = ({ findings }: { findings: Finding[] }) => (
         <li key={index} className="row top">
           <Icon className={`tone-${tone}`} role="img" aria-label={health} />
           <span className="muted finding-topic">{capitalized(topic)}</span>
-          <span className="grow prose">{text}</span>
+          <span className="grow prose">
+            <Sentence text={text} />
+          </span>
         </li>
       );
     })}

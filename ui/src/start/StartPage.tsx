@@ -1,5 +1,5 @@
 import { Play } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { ActionButton, Keys } from "../actions/ActionButton";
 import { ModelField, PermissionsField } from "../agents/AgentFields";
 import { AgentList } from "../agents/AgentList";
@@ -24,7 +24,10 @@ import "./start.css";
 export function StartPage({ settings }: { settings: Settings }) {
   const { session: chosen, loop: draft } = useStartForm();
   const [showOptions, setShowOptions] = useState(false);
-  const { busy, error, submit } = useSubmit();
+  const { busy, error, submit, forgetError } = useSubmit();
+  useEffect(() => {
+    return useStartForm.subscribe(forgetError);
+  });
   const firstRun = useEngine((state) => state.sessions.size === 0);
   const looked = useAgents(({ agents }) => agents !== null);
   const installed = useInstalledAgents();

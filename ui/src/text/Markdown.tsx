@@ -15,7 +15,7 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
   const plain = <p className="prose">{settled}</p>;
   return (
     <div className="markdown selectable">
-      <Boundary fallback={plain}>
+      <Boundary fallback={() => plain}>
         {renderer && settled.length <= LONGEST ? <renderer.RichText text={settled} /> : plain}
       </Boundary>
     </div>

@@ -17,7 +17,9 @@ export const EntryRow = memo(function EntryRow(row: Row) {
   const { match } = use(ReadingContext);
   const query = match?.entry === id ? match.query : undefined;
   const element = useRef<HTMLDivElement>(null);
-  useEffect(() => (query && element.current ? markMatches(element.current, query) : undefined), [query]);
+  useEffect(() => {
+    if (query && element.current) return markMatches(element.current, query);
+  }, [query]);
   return (
     <div ref={element} className={`entry entry-${body.kind} ${query ? "is-match" : ""}`}>
       <Body {...row} />

@@ -5,9 +5,10 @@ import { use, type ReactNode } from "react";
 import { useAgentTitle } from "../agents/store";
 import { CheckpointButtons } from "../changes/CheckpointButtons";
 import { duration, moment, tokens } from "../common/format";
+import { Sentence } from "../common/Sentence";
 import type { EntryBody } from "../generated/protocol";
 import { CheckResults } from "../loop/CheckResults";
-import { checksStatus, loopStatus, VERDICTS, type Status } from "../loop/status";
+import { checksStatus, detailOf, loopStatus, VERDICTS, type Status } from "../loop/status";
 import { StatusLabel } from "../loop/StatusLabel";
 import { Markdown } from "../text/Markdown";
 import { Output } from "../text/Output";
@@ -123,15 +124,21 @@ export function LoopEntry({ id, at, body }: { id: number; at: number; body: Body
         </EntryFold>
       );
     }
-    case "state":
+    case "state": {
+      const detail = detailOf(body);
       return (
         <Remark
           status={loopStatus(body)}
           aside={moment(at) + (body.until === null ? "" : `, until ${moment(body.until)}`)}
         >
-          {body.detail && <p className="prose muted">{body.detail}</p>}
+          {detail && (
+            <p className="prose muted">
+              <Sentence text={detail} />
+            </p>
+          )}{" "}
         </Remark>
       );
+    }
   }
 }
 

@@ -23,7 +23,9 @@ const ENOUGH_ROWS = 60;
 
 export function Transcript({ session }: { session: SessionView }) {
   const [feed] = useState(() => createFeed(session.id));
-  useEffect(() => feed.connect(), [feed]);
+  useEffect(() => {
+    return feed.connect();
+  }, [feed]);
   const { entries, hasNewer, loaded, error, shifting, jumps } = useStore(feed.store);
   const rows = useMemo(() => toRows(entries), [entries]);
 

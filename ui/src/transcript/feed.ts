@@ -7,10 +7,13 @@ import { messageOf } from "../common/errors";
 import type { Entry, Transcript } from "../generated/protocol";
 import { applyChange, type Change } from "./entries";
 
-export const PAGE = 100;
+const PAGE = 100;
+
+/** Agents stream many small pieces, and drawing each would cost more than reading them. */
+const DRAW_EVERY_MS = 40;
 
 /** While the reader follows the end, the window is cut back to half of this, so a long night stays light. */
-export const MOST_ENTRIES = 1000;
+const MOST_ENTRIES = 1000;
 
 interface Window {
   entries: Entry[];
@@ -18,7 +21,7 @@ interface Window {
   hasNewer: boolean;
 }
 
-export interface FeedState extends Window {
+interface FeedState extends Window {
   loaded: boolean;
   error?: string;
   /** This change is at the start of the list, so the scroll position is kept from its end. */
@@ -26,8 +29,6 @@ export interface FeedState extends Window {
   /** Counts the times that the window was replaced as a whole. */
   jumps: number;
 }
-
-export type Feed = ReturnType<typeof createFeed>;
 
 export function createFeed(session: string) {
   const store = createStore<FeedState>(() => ({
@@ -39,16 +40,25 @@ export function createFeed(session: string) {
     jumps: 0,
   }));
   const { getState, setState } = store;
-  /** Changes that came while a page was on its way. Null when none is. */
-  let held: Change[] | null = null;
+  /** Changes that are not drawn yet. They also wait while a page is loading. */
+  const queued: Change[] = [];
+  let timer: number | undefined;
+  let loading = false;
   let latestLoad = 0;
 
   const page = (range: Pick<Transcript, "before" | "after">) =>
     call({ type: "transcript", id: session, limit: PAGE, ...range });
 
-  function apply(change: Change) {
-    if (held) held.push(change);
-    else setState(({ entries, hasNewer }) => ({ entries: applyChange(entries, change, !hasNewer) }));
+  function drawQueued() {
+    timer = undefined;
+    if (loading) return;
+    const { entries, hasNewer } = getState();
+    setState({ entries: queued.splice(0).reduce((all, change) => applyChange(all, change, !hasNewer), entries) });
+  }
+
+  function queue(change: Change) {
+    queued.push(change);
+    timer ??= setTimeout(drawQueued, DRAW_EVERY_MS);
   }
 
   /** Draws a change at the start by itself, because the list cannot take changes at both ends at once. */
@@ -63,14 +73,13 @@ export function createFeed(session: string) {
 
   async function load<T>(reply: Promise<T>, show: (reply: T) => void) {
     const thisLoad = ++latestLoad;
-    held ??= [];
+    loading = true;
     const [result] = await Promise.allSettled([reply]);
     if (thisLoad !== latestLoad) return;
     if (result.status === "fulfilled") show(result.value);
     setState({ loaded: true, error: result.status === "rejected" ? messageOf(result.reason) : undefined });
-    const changes = held;
-    held = null;
-    changes.forEach(apply);
+    loading = false;
+    drawQueued();
   }
 
   const showEnd = () =>
@@ -84,7 +93,7 @@ export function createFeed(session: string) {
     connect: () =>
       subscribe({ session, transcript: true }, (event) => {
         if (event.type === "snapshot") void showEnd();
-        else if (event.type === "entry" || event.type === "text") apply(event);
+        else if (event.type === "entry" || event.type === "text") queue(event);
       }),
 
     async showAround(id: number) {
@@ -96,7 +105,7 @@ export function createFeed(session: string) {
 
     async loadOlder() {
       const { entries, hasOlder, error } = getState();
-      if (held || error || !hasOlder) return;
+      if (loading || error || !hasOlder) return;
       await load(page({ before: entries[0]?.id }), (older) =>
         shift({ entries: [...older, ...getState().entries], hasOlder: older.length === PAGE }),
       );
@@ -104,7 +113,7 @@ export function createFeed(session: string) {
 
     async loadNewer() {
       const { entries, hasNewer, error } = getState();
-      if (held || error || !hasNewer) return;
+      if (loading || error || !hasNewer) return;
       await load(page({ after: entries.at(-1)?.id }), (newer) =>
         setState({ entries: [...getState().entries, ...newer], hasNewer: newer.length === PAGE }),
       );
@@ -112,7 +121,8 @@ export function createFeed(session: string) {
 
     trim() {
       const { entries } = getState();
-      if (!held && entries.length > MOST_ENTRIES) shift({ entries: entries.slice(-MOST_ENTRIES / 2), hasOlder: true });
+      if (!loading && entries.length > MOST_ENTRIES)
+        shift({ entries: entries.slice(-MOST_ENTRIES / 2), hasOlder: true });
     },
   };
 }
