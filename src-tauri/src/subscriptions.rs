@@ -1,15 +1,14 @@
 //! Passes the engine's events on to the pages.
 
 use std::collections::HashMap;
-use std::pin::pin;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use futures::StreamExt;
 use goal_loop_protocol::{ApiError, ApiResult, Event, Subscription};
 use tauri::async_runtime::{self, JoinHandle};
 use tauri::ipc::Channel;
 use tauri::{AppHandle, Manager};
+use tokio::sync::mpsc;
 
 use crate::link::{Link, RETRY};
 
@@ -47,13 +46,22 @@ pub fn stop(app: &AppHandle, label: &str, id: Option<u32>) {
 }
 
 async fn forward(link: &Link, subscription: &Subscription, channel: &Channel<Vec<Event>>) -> ApiResult<()> {
-    let events = link.client().await?.subscribe(subscription).await?;
-    let stream =
-        futures::stream::unfold(events, |mut events| async { Some((events.next().await?.event, events)) });
-    let mut batches = pin!(stream.ready_chunks(LARGEST_BATCH));
-    while let Some(batch) = batches.next().await {
-        channel.send(batch).map_err(ApiError::failed)?;
-        tokio::time::sleep(FRAME).await;
-    }
-    Ok(())
+    let mut events = link.client().await?.subscribe(subscription).await?;
+    let (queue, mut queued) = mpsc::channel(LARGEST_BATCH);
+    // Reading goes on during each frame's pause: the connection hands over only one chunk at a time.
+    let read = async move {
+        while let Some(numbered) = events.next().await {
+            queue.send(numbered.event).await.map_err(ApiError::failed)?;
+        }
+        Ok(())
+    };
+    let send = async {
+        let mut batch = Vec::new();
+        while queued.recv_many(&mut batch, LARGEST_BATCH).await > 0 {
+            channel.send(std::mem::take(&mut batch)).map_err(ApiError::failed)?;
+            tokio::time::sleep(FRAME).await;
+        }
+        Ok(())
+    };
+    tokio::try_join!(read, send).map(drop)
 }
