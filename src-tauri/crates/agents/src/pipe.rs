@@ -27,8 +27,8 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Dropping it closes the process's stdin, and then ends its tree.
 pub(crate) struct Pipe {
-    outgoing: mpsc::UnboundedSender<String>,
     incoming: mpsc::Receiver<Result<Value, Fault>>,
+    outgoing: mpsc::UnboundedSender<String>,
     stderr: Stderr,
 }
 
@@ -84,7 +84,8 @@ async fn keep(
         () = read(&mut stdout, &messages, &events) => {}
         () = messages.closed() => {}
     }
-    drop(writer);
+    // A dropped pipe's last lines are still written, after which the writer closes stdin.
+    let _writer = messages.is_closed().then_some(writer);
     // Its last words must not block it while it saves its conversation.
     let _drain = AbortOnDropHandle::new(tokio::spawn(async move {
         tokio::io::copy(&mut stdout, &mut tokio::io::sink()).await

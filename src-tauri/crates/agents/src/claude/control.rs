@@ -43,6 +43,11 @@ impl Control {
         id
     }
 
+    /// Also ends its background subagents.
+    pub fn interrupt(&self) {
+        self.request(json!({"subtype": "interrupt", "cancel_queued": true}));
+    }
+
     pub fn request(&self, request: Value) -> String {
         let id = Uuid::new_v4().to_string();
         self.pipe.send(&json!({"type": "control_request", "request_id": id, "request": request}));
@@ -94,5 +99,12 @@ impl Control {
             }
         });
         found.await.unwrap_or_else(|_| Err(self.pipe.unanswered(what)))
+    }
+}
+
+/// Claude Code would go on working with its stdin closed, until its tree is ended.
+impl Drop for Control {
+    fn drop(&mut self) {
+        self.interrupt();
     }
 }

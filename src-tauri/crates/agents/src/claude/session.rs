@@ -71,8 +71,8 @@ impl Session {
             Command::Prompt { turn, text } => self.turns.hold(turn, text),
             Command::Interrupt => {
                 self.turns.interrupt();
-                self.interrupt();
-                // An interrupt ends subagents, but spares shells in the background.
+                self.control.interrupt();
+                // An interrupt spares shells in the background.
                 for task in self.background.begun_this_turn() {
                     self.control.request(json!({"subtype": "stop_task", "task_id": task}));
                 }
@@ -84,10 +84,6 @@ impl Session {
             }
             Command::IsSubagent { meta, reply } => self.transcript.callers.ask(&meta, reply),
         }
-    }
-
-    fn interrupt(&self) {
-        self.control.request(json!({"subtype": "interrupt", "cancel_queued": true}));
     }
 
     fn hear(&mut self, message: Value) {
@@ -177,7 +173,7 @@ impl Session {
 
     fn retry(&mut self, retry: &Value) {
         if self.trouble.retry(retry).is_some_and(|fault| self.turns.give_up(fault)) {
-            self.interrupt();
+            self.control.interrupt();
         }
     }
 

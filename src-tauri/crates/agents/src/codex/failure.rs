@@ -32,8 +32,9 @@ impl Trouble {
     pub fn retry(&mut self, error: &Value) -> Option<Fault> {
         self.retries += 1;
         let details = error["additionalDetails"].as_str().unwrap_or(error["message"].text());
-        let provider_answered =
-            status(error).is_some() && !details.contains("ws://") && !details.contains("wss://");
+        // A 500 comes without its status, and in these words.
+        let over_http = !details.contains("ws://") && !details.contains("wss://");
+        let provider_answered = over_http && (status(error).is_some() || details.contains("high demand"));
         (provider_answered || self.retries > MOST_RETRIES).then(|| self.fault(error, details))
     }
 

@@ -4,6 +4,7 @@ mod account;
 mod failure;
 mod items;
 mod requests;
+mod scripts;
 mod session;
 mod spend;
 mod thread;

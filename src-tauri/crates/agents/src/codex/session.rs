@@ -148,6 +148,7 @@ impl Session {
                 self.out.extend(main.then_some(Event::Compacted));
             }
             "item/completed" => self.out.extend(self.transcript.completed(thread, &params["item"])),
+            "rawResponseItem/completed" => self.out.extend(self.transcript.raw(thread, &params["item"])),
             "item/agentMessage/delta" | "item/plan/delta" => {
                 self.out.push(self.transcript.delta(thread, key, false, delta));
             }

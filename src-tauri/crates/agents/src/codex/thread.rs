@@ -41,7 +41,10 @@ pub(super) async fn open(rpc: &mut Rpc, launch: &Launch, link: &Link) -> Result<
         "required": true,
     });
     let method = match &launch.conversation {
-        None => "thread/start",
+        None => {
+            params["experimentalRawEvents"] = json!(true);
+            "thread/start"
+        }
         Some(thread) => {
             params["threadId"] = json!(thread);
             params["excludeTurns"] = json!(true);
@@ -52,22 +55,20 @@ pub(super) async fn open(rpc: &mut Rpc, launch: &Launch, link: &Link) -> Result<
 }
 
 async fn worker(rpc: &mut Rpc, permissions: Permissions, link: &Link) -> Result<Value, Fault> {
-    if permissions == Permissions::Full {
-        let policy = "on-request";
-        return Ok(
-            json!({"sandbox": "danger-full-access", "approvalPolicy": policy, "approvalsReviewer": "user"}),
-        );
-    }
-    // `untrusted` asks before every edit, and before every command that does more than read.
     let asking =
-        |sandbox| json!({"sandbox": sandbox, "approvalPolicy": "untrusted", "approvalsReviewer": "user"});
+        |sandbox, policy| json!({"sandbox": sandbox, "approvalPolicy": policy, "approvalsReviewer": "user"});
+    if permissions == Permissions::Full {
+        return Ok(asking("danger-full-access", "on-request"));
+    }
     Ok(match (sandbox_fault(rpc).await?, permissions) {
         (None, Permissions::Auto) => json!({"sandbox": "workspace-write", "approvalPolicy": "on-request"}),
-        (None, _) => asking("workspace-write"),
+        // Commands that only read run in the sandbox. Every edit asks, as does a command that must leave it.
+        (None, _) => asking("read-only", "on-request"),
         (Some(why), _) => {
-            let text = format!("Codex's sandbox does not work here, so its commands need approval: {why}");
+            let text =
+                format!("Codex's sandbox does not work here, so all its commands need approval: {why}");
             link.notice(Level::Warning, text).await;
-            asking("danger-full-access")
+            asking("danger-full-access", "untrusted")
         }
     })
 }

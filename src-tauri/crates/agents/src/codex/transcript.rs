@@ -7,6 +7,7 @@ use goal_loop_protocol::ToolKind;
 use serde_json::Value;
 
 use super::items;
+use super::scripts::Scripts;
 use crate::calls::{Call, Calls};
 use crate::show::{self, Json};
 use crate::{Event, TurnEnd};
@@ -19,6 +20,7 @@ pub(super) struct Transcript {
     parents: HashMap<String, String>,
     /// Items whose text has come in pieces, and will come again whole.
     streamed: HashSet<String>,
+    scripts: Scripts,
     /// Edits in progress: a request for approval names only the item.
     pub edits: HashMap<String, Value>,
 }
@@ -58,10 +60,17 @@ impl Transcript {
         } else {
             items::describe(item, &self.dir)?
         };
+        self.scripts.made_item(thread);
         if item["type"] == "fileChange" {
             self.edits.insert(key.into(), item.clone());
         }
         Some(self.calls.begin(key, Call { parent: self.parents.get(thread).cloned(), shown, signature }))
+    }
+
+    pub fn raw(&mut self, thread: &str, item: &Value) -> Option<Event> {
+        let shown = self.scripts.failure(thread, item)?;
+        let call = Call { parent: self.parents.get(thread).cloned(), signature: shown.input.clone(), shown };
+        Some(call.event(item["call_id"].text()))
     }
 
     pub fn completed(&mut self, thread: &str, item: &Value) -> Option<Event> {
