@@ -1,11 +1,9 @@
 // Processes, known by their id together with their start time, so that a reused id is never signalled.
 
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 
 import { eventually } from "./waiting.mjs";
-
-/** `ps` gives whole seconds, counted from a rounded boot time. */
-const START_TIME_SLACK_MS = 2000;
 
 function living() {
   const table = execFileSync("ps", ["-A", "-ww", "-o", "pid=,ppid=,stat=,lstart=,args="], {
@@ -26,13 +24,23 @@ export function processTree(pid) {
   return tree;
 }
 
-/** The same, but empty unless `pid` is a Goal Loop program that began after `since`. For an id read from a file. */
-export function programTree(pid, since) {
+function hasVariable(pid, assignment) {
+  try {
+    if (process.platform === "linux")
+      return readFileSync(`/proc/${pid}/environ`, "utf8").split("\0").includes(assignment);
+    return ` ${execFileSync("ps", ["eww", "-o", "command=", "-p", `${pid}`], { encoding: "utf8" }).trim()} `.includes(
+      ` ${assignment} `,
+    );
+  } catch {
+    return false;
+  }
+}
+
+/** The same for an id read from a file: empty unless it is a Goal Loop program with this throwaway `home`. */
+export function programTree(pid, home) {
   const tree = processTree(pid);
-  if (tree.length === 0) return [];
-  const { command, started } = tree[0];
-  const isOurs = /(^|\/)goal-loop(-desktop)?( |$)/.test(command) && Date.parse(started) >= since - START_TIME_SLACK_MS;
-  return isOurs ? tree : [];
+  const isProgram = /(^|\/)goal-loop(-desktop)?( |$)/.test(tree[0]?.command ?? "");
+  return isProgram && hasVariable(pid, `GOAL_LOOP_HOME=${home}`) ? tree : [];
 }
 
 export function survivors(recorded) {

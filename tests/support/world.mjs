@@ -52,7 +52,6 @@ export class World {
   #runs = [];
   #recorded = [];
   #keep = false;
-  #began = Date.now();
 
   async setUp({ agents = ["claude"], flags = [], script, subscription, settings, files, git, serve = true }) {
     mkdirSync(OUTPUT, { recursive: true });
@@ -154,7 +153,7 @@ export class World {
 
   /** The processes below the engine, which are also recorded for the clean-up. */
   descendants() {
-    const found = programTree(this.api.address.pid, this.#began).slice(1);
+    const found = programTree(this.api.address.pid, this.home).slice(1);
     this.#recorded.push(...found);
     return found;
   }
@@ -222,7 +221,7 @@ export class World {
   /** The processes of an engine that a command started. The file alone proves nothing: a test may have written it. */
   async #backgroundEngine() {
     const address = this.#address();
-    const tree = address ? programTree(address.pid, this.#began) : [];
+    const tree = address ? programTree(address.pid, this.home) : [];
     return tree[0]?.command.endsWith(" serve --until-idle") && (await new Api(address).isUp()) ? tree : [];
   }
 

@@ -104,12 +104,14 @@ scenario("a goal of the greatest size reaches the model whole", { script: [done(
   assert.ok(world.model.find({ kind: "reviewer" })[0].prompt.includes(goal));
 });
 
-scenario("a loop whose folder has gone pauses, and names it", { script: work }, async (world) => {
+scenario("a loop whose folder has gone is not resumed, and the folder is named", { script: work }, async (world) => {
   const session = await world.loop({ cap: 1 });
   await session.rests("paused(cap)");
   await world.restart();
   rmSync(world.dir, { recursive: true });
 
-  await session.call("raise_cap", { cap: 2 });
-  assertIncludes((await session.rests("paused(error)")).detail, world.dir);
+  await assert.rejects(session.call("raise_cap", { cap: 2 }), ({ message }) => message.includes(world.dir));
+  await session.rests("paused(cap)");
+  await session.call("stop");
+  await session.rests("ended(stopped)");
 });

@@ -36,7 +36,7 @@ scenario("cache reads count at a tenth", async (world) => {
 });
 
 scenario("a crash refunds nothing", async (world) => {
-  world.model.script([costing({ input: 60_000, output: 0 }, shell("echo one")), hang()]);
+  world.model.script([costing({ input: 59_000, output: 1000 }, shell("echo one")), hang()]);
   const session = await world.loop({ max_tokens: "100k" });
   await session.until("the spend to show", ({ goal_loop }) => goal_loop.spend.tokens >= 60_000);
   await world.restart();

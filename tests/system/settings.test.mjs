@@ -29,7 +29,7 @@ scenario("a file that does not parse leaves the last good values, and names the 
   await prepend(world, "cap = 7\n");
   const good = fileOf(world);
 
-  for (const mistake of ["stall = = 3", "stal = 3", 'max_time = "soon"']) {
+  for (const mistake of ["stall = = 3", "stal = 3", 'max_time = "soon"', 'reviewer = "Codex"']) {
     const announced = world.stream.next("the error", ({ settings }) => settings?.error);
     world.writeSettings(`# Mine.\n\n${mistake}\n${good}`);
     const { settings } = await announced;

@@ -1,7 +1,7 @@
 // A full disk and a damaged store.
 
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { assertIncludes, assertQuiet, iterationsSent, work } from "../support/fixtures.mjs";
@@ -35,9 +35,7 @@ scenario(
 scenario("a damaged store is kept, and the user is told", { agents: ["scripted"], script: work }, async (world) => {
   await (await world.loop({ cap: 1 })).rests("paused(cap)");
   await world.kill("SIGTERM");
-  const isStore = (name) => readFileSync(join(world.home, name), "latin1").startsWith("SQLite format 3");
-  const { name } = readdirSync(world.home, { withFileTypes: true }).find((file) => file.isFile() && isStore(file.name));
-  const path = join(world.home, name);
+  const path = join(world.home, "store/goal-loop.db");
   const damaged = readFileSync(path).fill("junk", 0, 8192);
   writeFileSync(path, damaged);
 

@@ -97,16 +97,12 @@ scenario("an agent cannot start a loop on an empty goal", { script: [start("  ")
 });
 
 scenario("control commands refuse to run from an agent's shell", async (world) => {
-  const gate = new Gate();
-  let id;
-  world.model.script(() => [
-    hang(gate, shell(`'${GOAL_LOOP}' raise-cap ${id} 99`)),
+  const session = await world.open();
+  world.model.script([
+    shell(`'${GOAL_LOOP}' raise-cap ${session.id} 99`),
     shell(`'${GOAL_LOOP}' run 'A new budget.' --detach`),
   ]);
-  const session = await world.open();
-  id = session.id;
   await session.call("start_loop", { goal_loop: { goal: GOAL, cap: 1 } });
-  gate.release();
 
   assert.equal((await session.rests("paused(cap)")).cap, 1);
   assert.equal((await world.call("list_sessions")).length, 1);

@@ -18,7 +18,10 @@ function kindOf({ prompt, prompts, tools }, { side, subagent }) {
 /** `parsed` comes from an API's `parse`. */
 export function normalise(agent, parsed, body, bytes) {
   const { history, tools, conversation } = parsed;
-  const isPrompt = ({ role, text }) => role === "user" && !INJECTED.test(text);
+  // News of a background task begins a turn if it follows the end of one.
+  const isPrompt = ({ role, text }, index) =>
+    role === "user" &&
+    (!INJECTED.test(text) || (text.includes("<task-notification>") && history[index - 1]?.role === "assistant"));
   const prompts = history.filter(isPrompt).map(({ text }) => text);
   const prompt = prompts.at(-1) ?? "";
   const turn = history.slice(history.findLastIndex(isPrompt) + 1);
