@@ -1,0 +1,312 @@
+//! Qwen Code.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use goal_loop_platform::process::Spec;
+use goal_loop_protocol::{Account, Env, Level, Millis, Permissions, ToolKind, tool};
+use serde_json::{Value, json};
+
+use super::faults::{self, Retry};
+use super::handshake::{self, Abilities, Offer};
+use super::preset::Preset;
+use super::session::Session;
+use super::spend::{Ledger, Tokens};
+use super::telemetry::{self, Telemetry};
+use super::transcript::Call;
+use super::updates::{PERMISSION, UPDATE};
+use super::{approvals, config};
+use crate::catalogue::variable;
+use crate::rpc::{Message, Reply, Rpc};
+use crate::show::Json;
+use crate::{Access, Answer, Event, Fault, Launch, TurnEnd};
+
+const DEFAULTS_VARIABLE: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
+const SYSTEM_DEFAULTS: &str = cfg_select! {
+    target_os = "macos" => "/Library/Application Support/QwenCode/system-defaults.json",
+    windows => r"C:\ProgramData\qwen-code\system-defaults.json",
+    _ => "/etc/qwen-code/system-defaults.json",
+};
+const KEY_VARIABLES: [&str; 4] = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"];
+
+/// Its own goals would drive the session beside ours, and leaving plan mode changes the permissions.
+const NEVER_OFFERED: [&str; 5] =
+    ["get_goal", "update_goal", "propose_goal", "enter_plan_mode", "exit_plan_mode"];
+const READING_TOOLS: &str = "read_file,grep_search,glob,list_directory";
+/// What `--core-tools` leaves in place.
+const NOT_FOR_REVIEWERS: &str = "agent skill exec workflow ask_user_question tool_search tool_call list_agents \
+    send_message task_stop create_sub_session enter_worktree exit_worktree artifact record_artifact record_source \
+    report_findings team_create team_delete team_plan_approval request_shutdown task_create task_update task_list";
+
+pub(super) struct Qwen {
+    telemetry: Telemetry,
+    ledger: Ledger,
+    background_agents: Vec<String>,
+    questions: HashSet<String>,
+    /// A denial ends its turn, so the turn is carried on with this note.
+    denial: Option<String>,
+}
+
+impl Preset for Qwen {
+    async fn start(launch: &Launch) -> Result<(Self, Spec), Fault> {
+        let mut args = vec!["--acp", "--approval-mode=default"];
+        if launch.access == Access::ReadOnly {
+            args.extend(["--core-tools", READING_TOOLS, "--allowed-mcp-server-names", tool::SERVER]);
+        }
+        let mut spec = launch.program.spec(&args, &launch.dir, &launch.env);
+
+        let theirs = variable(&launch.env, DEFAULTS_VARIABLE).unwrap_or(SYSTEM_DEFAULTS);
+        let mut defaults = config::read(theirs.as_ref());
+        config::merge(&mut defaults, settings(launch.access));
+        let path = config::write(launch, "qwen.json", &defaults.to_string())?;
+        spec.env.insert(DEFAULTS_VARIABLE.into(), path);
+        spec.env.insert("QWEN_CODE_LEGACY_MCP_BLOCKING".into(), "1".into());
+        // A scheduled prompt runs without any sign of where its turn begins or ends.
+        spec.env.insert("QWEN_CODE_DISABLE_CRON".into(), "1".into());
+
+        let telemetry = Telemetry::listen().await?;
+        telemetry.attach("QWEN", &mut spec.env);
+        let (ledger, background_agents, questions, denial) = Default::default();
+        Ok((Self { telemetry, ledger, background_agents, questions, denial }, spec))
+    }
+
+    /// Asks to be told of background work.
+    fn greeting(&self) -> Value {
+        json!({"qwen.daemon.activeWorkHeartbeat": {"v": 1, "intervalMs": 60_000}})
+    }
+
+    async fn prepare(&mut self, session: &mut Session<'_>, offer: &Offer) -> Result<(), Fault> {
+        if session.launch.conversation.is_some() {
+            // The user may have given this conversation a goal in Qwen Code itself.
+            let _ =
+                session.rpc.call("qwen/control/session/goal/clear", json!({"sessionId": session.id})).await?;
+        }
+        let mode = match session.launch.access {
+            Access::Work(Permissions::Auto) => "auto",
+            Access::Work(Permissions::Full) => "yolo",
+            _ => "default",
+        };
+        if let Err(refusal) = offer.modes().select(mode, session).await? {
+            let why = faults::read(&refusal).message;
+            session.notice(Level::Warning, format!("Qwen Code refused its {mode} mode, and will ask: {why}"));
+        }
+        let remedy = "Check that `mcp.allowed` and `mcp.excluded` in its settings admit \"goal\".";
+        handshake::expect_tools(session.launch, remedy).await
+    }
+
+    async fn news(&mut self) -> Result<Value, Fault> {
+        self.telemetry.next().await
+    }
+
+    async fn hear(&mut self, record: Value, session: &mut Session<'_>) -> Result<(), Fault> {
+        let is_aside = record["prompt_id"].text().starts_with("side-query");
+        if record["event"] == "api_response" {
+            let tokens = telemetry::tokens(&record);
+            let usage = if is_aside { self.ledger.add(tokens) } else { self.ledger.confirm(tokens) };
+            session.emit(usage.map_or(Event::Alive, Event::Usage));
+        } else if record["session.id"] != session.id {
+            // A copy of Qwen Code that one of the agent's commands has started.
+        } else if record["event"] == "api_retry" && !is_aside {
+            let delay = record["retry_delay_ms"].as_f64().unwrap_or_default();
+            let retry = Retry {
+                message: record["error_message"].text(),
+                attempt: record["attempt_number"].count(),
+                at: record["at"].count() as Millis + delay as Millis,
+                // Its own delays are random, and so never whole.
+                is_reset: record["status_code"] == 429 && delay.fract() == 0.0,
+            };
+            retry.judge(session);
+        } else if telemetry::is_compaction(&record) {
+            session.emit(Event::Compacted);
+        }
+        Ok(())
+    }
+
+    fn intercept(&mut self, message: Message, session: &mut Session) -> Option<Message> {
+        match &message {
+            Message::Request { id, method, .. } if method == "_qwencode/start_turn" => {
+                session.rpc.respond(id, json!({"accepted": !session.in_turn()}));
+                session.begin_unasked_turn();
+            }
+            Message::Request { id, method, params }
+                if method == PERMISSION && params["toolCall"]["_meta"]["qwenQuestions"].is_array() =>
+            {
+                let request =
+                    approvals::questions(&params["toolCall"]["_meta"]["qwenQuestions"], "multiSelect");
+                self.questions.insert(request.id.clone());
+                approvals::ask(id.clone(), params, request, &Call::default(), session);
+            }
+            Message::Notification { method, params } => match &**method {
+                "_qwencode/end_turn" if session.in_unasked_turn() => {
+                    let end = match params["reason"].text() {
+                        "error" => {
+                            TurnEnd::Failed(Fault::delivery("A turn that Qwen Code began has failed."))
+                        }
+                        _ => TurnEnd::Completed,
+                    };
+                    self.end_turn(end, session);
+                }
+                "qwen/notify/channel/active-work" => self.note_background(params, session),
+                UPDATE if session.has_begun() => return self.note_update(params, session).then_some(message),
+                _ => return Some(message),
+            },
+            _ => return Some(message),
+        }
+        None
+    }
+
+    fn parent(&self, update: &Value) -> Option<String> {
+        update["_meta"]["parentToolCallId"].as_str().map(String::from)
+    }
+
+    fn complete_call(&self, call: &mut Call, update: &Value, _: &Launch) {
+        if let Some(name) = update["_meta"]["toolName"].as_str() {
+            call.name = name.into();
+        }
+        if call.name == "agent" {
+            call.kind = ToolKind::Subagent;
+        }
+        // The text for the model holds a process id, which would make every result look new.
+        let result = &update["rawOutput"];
+        if result["type"] == "shell_result" && result["exitCode"].is_number() {
+            call.output = result["output"].text().into();
+        }
+    }
+
+    async fn answer(
+        &mut self,
+        request: &str,
+        answer: Answer,
+        session: &mut Session<'_>,
+    ) -> Result<(), Fault> {
+        let mut by_index = Value::Null;
+        match (&answer, self.questions.remove(request)) {
+            (Answer::Allow { answers }, true) => {
+                by_index =
+                    answers.iter().enumerate().map(|(index, text)| (index.to_string(), &**text)).collect();
+            }
+            (Answer::Deny { note }, _) if session.in_turn() && session.requests.contains_key(request) => {
+                self.denial = Some(note.clone());
+            }
+            _ => {}
+        }
+        approvals::answer(request, &answer, by_index, session);
+        Ok(())
+    }
+
+    fn interrupt(&mut self, session: &mut Session) {
+        for agent in self.background_agents.drain(..) {
+            let params = json!({"sessionId": session.id, "taskId": agent, "taskKind": "agent"});
+            session.rpc.request("qwen/control/session/task/cancel", params);
+        }
+    }
+
+    fn finish(&mut self, reply: Reply, session: &mut Session) {
+        self.end_turn(faults::outcome_or_overflow(&reply), session);
+    }
+
+    async fn fork(rpc: &mut Rpc, abilities: &Abilities, launch: &Launch) -> Option<String> {
+        handshake::reopen(rpc, abilities, launch, json!([])).await.ok()?;
+        let branch = rpc.call("qwen/control/session/branch", json!({"sessionId": launch.conversation}));
+        branch.await.ok()?.ok()?["newSessionId"].as_str().map(String::from)
+    }
+}
+
+impl Qwen {
+    fn end_turn(&mut self, end: TurnEnd, session: &mut Session) {
+        match self.denial.take() {
+            Some(note) if end == TurnEnd::Completed && !session.is_cancelling() => session.send(&format!(
+                "<system-reminder>\nYour last request was denied. {note}\n</system-reminder>"
+            )),
+            _ => session.end_turn(end),
+        }
+    }
+
+    fn note_background(&mut self, params: &Value, session: &mut Session) {
+        let holds: Vec<_> =
+            params["sessions"].items().iter().flat_map(|work| work["holds"].items()).collect();
+        let agents = holds.iter().filter(|hold| hold["category"] == "agent");
+        self.background_agents = agents.map(|hold| hold["id"].text().into()).collect();
+        session.set_background(!holds.is_empty());
+    }
+
+    /// Returns whether the update also belongs in the transcript as it is.
+    fn note_update(&mut self, params: &Value, session: &mut Session) -> bool {
+        let meta = &params["update"]["_meta"];
+        if let Some(usage) = meta.get("usage") {
+            let (input, output) = (usage["inputTokens"].count(), usage["outputTokens"].count());
+            let thinking = usage["totalTokens"].count().saturating_sub(input + output);
+            let tokens = Tokens { input, cached: usage["cachedReadTokens"].count(), output, thinking };
+            session.emit(self.ledger.announce(tokens).map_or(Event::Alive, Event::Usage));
+        }
+        match meta["source"].text() {
+            "background_task_completed" => {
+                session.notice(Level::Info, params["update"]["content"]["text"].text());
+                false
+            }
+            // It repeats that notice.
+            "background_notification" => false,
+            _ => true,
+        }
+    }
+}
+
+/// The lowest layer of its settings. The user's own values win, and lists are joined.
+fn settings(access: Access) -> Value {
+    let ours = tool::ALL.map(|name| format!("mcp__{}__{name}", tool::SERVER));
+    let mut settings = json!({
+        "tools": {"visible": ours, "disabled": NEVER_OFFERED},
+        "permissions": {"allow": ours},
+        // These make requests between turns, which nobody has asked for.
+        "ui": {"enableFollowupSuggestions": false},
+        "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false, "enableAutoSkill": false},
+        // Retries at this level leave no trace in the telemetry.
+        "model": {"generationConfig": {"maxRetries": 0}},
+    });
+    let for_access = match access {
+        Access::ReadOnly => {
+            json!({"tools": {"disabled": NOT_FOR_REVIEWERS.split_whitespace().collect::<Vec<_>>()}})
+        }
+        // Without the rule to ask, a subagent may edit any file.
+        Access::Work(Permissions::Ask | Permissions::Edits) => {
+            json!({"permissions": {"ask": ["edit", "write_file", "notebook_edit"], "allow": ["agent"]}})
+        }
+        Access::Work(_) => json!({}),
+    };
+    config::merge(&mut settings, for_access);
+    settings
+}
+
+fn folder(env: &Env) -> PathBuf {
+    config::folder(env, "QWEN_HOME", ".qwen")
+}
+
+fn has_key(name: &str, env: &Env, settings: &Value) -> bool {
+    variable(env, name).is_some() || settings["env"][name].is_string()
+}
+
+pub(super) fn account(env: &Env) -> Account {
+    let settings = config::read(&folder(env).join("settings.json"));
+    match settings["security"]["auth"]["selectedType"].text() {
+        "qwen-oauth" => Account::Subscription,
+        _ if has_key("BAILIAN_CODING_PLAN_API_KEY", env, &settings) => Account::Subscription,
+        "" if !KEY_VARIABLES.iter().any(|name| has_key(name, env, &settings)) => Account::Unknown,
+        _ => Account::ApiKey,
+    }
+}
+
+pub(super) fn signed_in(env: &Env) -> Option<bool> {
+    let folder = folder(env);
+    let settings = config::read(&folder.join("settings.json"));
+    let providers = settings["modelProviders"].as_object().into_iter().flat_map(|all| all.values());
+    let mut keys = providers.flat_map(Json::items).map(|model| model["envKey"].text()).chain(KEY_VARIABLES);
+    let auth = &settings["security"]["auth"];
+    if auth["selectedType"] == "qwen-oauth" {
+        Some(folder.join("oauth_creds.json").exists())
+    } else if auth["apiKey"].is_string() || keys.any(|name| has_key(name, env, &settings)) {
+        Some(true)
+    } else {
+        // A key may also come from a `.env` file.
+        (auth["selectedType"].is_null() && !folder.join(".env").exists()).then_some(false)
+    }
+}
