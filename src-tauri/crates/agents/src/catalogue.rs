@@ -106,7 +106,7 @@ pub fn list(settings: &Settings, env: &Env) -> Vec<AgentInfo> {
     names(settings).map(describe).collect()
 }
 
-fn names(settings: &Settings) -> impl Iterator<Item = &str> {
+pub fn names(settings: &Settings) -> impl Iterator<Item = &str> {
     let added = settings.agents.keys().map(String::as_str);
     let added = added.filter(|name| Program::named(name).kind == Kind::Acp);
     BUILT_IN.iter().map(|agent| agent.name).chain(added)

@@ -17,5 +17,5 @@ mod show;
 mod turns;
 
 pub use agent::{Agent, fork, start};
-pub use catalogue::{Program, find, list};
+pub use catalogue::{Program, find, list, names};
 pub use interface::*;

@@ -145,6 +145,13 @@ fn find_fault(settings: &Settings) -> Option<(Vec<&str>, &'static str)> {
     if let Some((key, _)) = zeros.into_iter().find(|(_, is_zero)| *is_zero) {
         return Some((key, "must be more than 0"));
     }
+    let is_known =
+        |name: &str| name.is_empty() || goal_loop_agents::names(settings).any(|known| known == name);
+    let named = [("agent", &settings.agent), ("reviewer", &settings.reviewer)].into_iter();
+    let mut named = named.chain(settings.fallback.iter().map(|name| ("fallback", name)));
+    if let Some((key, _)) = named.find(|(_, name)| !is_known(name)) {
+        return Some((vec![key], "must be one of the names that `goal-loop agents` lists"));
+    }
     let is_web = |url: reqwest::Url| matches!(url.scheme(), "http" | "https");
     if !settings.webhook.is_empty() && !settings.webhook.parse().is_ok_and(is_web) {
         return Some((vec!["webhook"], "must be an http or https address"));

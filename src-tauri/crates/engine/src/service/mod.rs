@@ -296,5 +296,6 @@ impl GoalLoopService {
 }
 
 fn title_from(text: &str) -> String {
-    head(text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default(), TITLE_BYTES)
+    let mut lines = text.lines().map(|line| line.trim_start_matches('#').trim());
+    head(lines.find(|line| !line.is_empty()).unwrap_or_default(), TITLE_BYTES)
 }
