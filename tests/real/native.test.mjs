@@ -1,7 +1,9 @@
 // What the two drivers with protocols of their own, Claude Code's and Codex's, both rely on.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { existsSync, mkdirSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -238,21 +240,16 @@ onBoth("a conversation that is gone is replaced by a fresh one", async (world, a
   assert.notEqual(world.model.turns[1].conversation, world.model.turns[0].conversation);
 });
 
-onBoth("a branch of a worktree's session works in its own folder", { git: true }, async (world) => {
-  world.model.script(
-    inOrder([say("The password is marmalade.")], [write("edited.txt", "x\n"), shell("touch touched"), done()]),
-  );
-  const origin = await world.loop({ review: "off", cap: 1 }, { worktree: true, permissions: "auto" });
-  await origin.rests("paused(cap)");
-  const branch = world.session((await origin.call("branch")).id);
-  await branch.call("configure", { permissions: "full" });
-  await branch.call("raise_cap", { cap: 2 });
-  if ((await branch.loop()).state === "paused") await branch.call("resume");
+onBoth("a resumed conversation has the session's permissions, not those that it began with", async (world) => {
+  world.model.script(inOrder([], [shell("touch never"), shell("touch never", { escalate: true }), done()]));
+  const session = await world.loop({ review: "off", cap: 1 }, { permissions: "full", approval_timeout: "1s" });
+  await session.rests("paused(cap)");
+  await world.restart();
+  await session.call("configure", { permissions: "ask" });
+  await session.call("raise_cap", { cap: 2 });
 
-  await branch.rests("ended(done)");
-  assert.ok(existsSync(join((await branch.view()).dir, "touched")));
-  const remembered = world.model.turns[1].history.filter(({ role }) => role === "assistant");
-  assertIncludes(JSON.stringify(remembered), "marmalade");
+  await session.rests("ended(done)");
+  assert.deepEqual([world.has("never"), world.model.turns[1].prompts.length], [false, 2]);
 });
 
 onBoth("a model from the agent's list is the one that is asked", async (world, agent) => {
@@ -294,4 +291,47 @@ onBoth("an agent that is not signed in pauses at once", async (world) => {
   const session = world.session(id);
   assertIncludes((await session.rests("paused(error)")).detail, "login");
   assert.equal((await session.entries("iteration")).length, 1);
+});
+
+onBoth("a branch can be taken in the middle of a turn", async (world) => {
+  const gate = new Gate();
+  const last = [together(say("The password is marmalade."), shell("true")), hang(gate, say("Only the origin knows."))];
+  world.model.script(inOrder(last, [done()]));
+  const origin = await world.loop({ review: "off", cap: 1 });
+  await gate.reached();
+  const branch = world.session((await origin.call("branch")).id);
+  gate.release();
+  await origin.rests("paused(cap)");
+
+  await branch.call("raise_cap", { cap: 2 });
+  if ((await branch.loop()).state === "paused") await branch.call("resume");
+  await branch.rests("ended(done)");
+  const said = JSON.stringify(world.model.turns.at(-1).history.filter(({ role }) => role === "assistant"));
+  assertIncludes(said, "marmalade");
+  assertLacks(said, "Only the origin knows.");
+});
+
+onBoth("an interrupt is obeyed however soon it follows the prompt", async (world) => {
+  const { session } = await converse(world, []);
+  const agent = world.descendants().slice(0, 3);
+  world.model.script([hang()]);
+  for (const delay of [0, 0, 1, 2, 4, 8, 16, 32, 64]) {
+    await session.say(`After ${delay} ms.`);
+    await sleep(delay);
+    await session.call("interrupt");
+    await session.until("the turn to end", ({ activity }) => activity === "idle");
+  }
+  assert.equal(survivors(agent).length, 3, "The agent had to be ended");
+});
+
+onBoth("our tools are reached past the user's proxy", async (world) => {
+  const proxy = createServer((socket) => socket.destroy()).unref();
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${proxy.address().port}`;
+  const env = { ...world.env, HTTP_PROXY: url, http_proxy: url, NO_PROXY: "example.invalid" };
+  world.model.script([done()]);
+
+  const request = { session: { dir: world.dir }, goal_loop: { goal: "Greet.", review: "off" } };
+  await world.session((await world.call("open", request, { env })).id).rests("ended(done)");
+  proxy.close();
 });

@@ -7,7 +7,7 @@ use crate::show::Json;
 use crate::{Fault, FaultKind, TurnEnd};
 
 /// More waiting than this for one model request is left to the loop, which shows it and counts it as free.
-const LONGEST_RETRIES_MS: u64 = 20_000;
+const LONGEST_RETRIES_MS: u64 = 10_000;
 
 /// What earlier messages of the turn said about a failure.
 #[derive(Default)]

@@ -85,11 +85,9 @@ impl Session {
         }
     }
 
-    /// The folder is named because a branch's thread was born in another.
     async fn prompt(&mut self, turn: u64, text: &str) -> Result<(), Fault> {
         self.halted = false;
-        let params =
-            json!({"threadId": self.thread, "cwd": self.dir, "input": [{"type": "text", "text": text}]});
+        let params = json!({"threadId": self.thread, "input": [{"type": "text", "text": text}]});
         match self.rpc.call("turn/start", params).await? {
             Ok(started) => {
                 self.asked = Some(started["turn"]["id"].text().into());
