@@ -75,6 +75,18 @@ export const DIALECTS = {
     ours: (name) => ({ name: `mcp__goal__${name}` }),
   },
 
+  gemini: {
+    folder: /Workspace Directories:\*\*\s+- (.+)/g,
+    shell: ({ command, background = false }) => ({
+      name: "run_shell_command",
+      input: { command, description: DESCRIPTION, is_background: background },
+    }),
+    write: ({ path, content }) => ({ name: "write_file", input: { file_path: path, content } }),
+    read: ({ path }) => ({ name: "read_file", input: { file_path: path } }),
+    subagent: ({ prompt }) => ({ name: "invoke_agent", input: { agent_name: "generalist", prompt } }),
+    ours: (name) => ({ name: `mcp_goal_${name}` }),
+  },
+
   scripted: {
     folder: /Working directory: (.+)/g,
     shell: ({ command, background }) => ({ name: "shell", input: { command, background } }),

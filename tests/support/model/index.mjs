@@ -9,13 +9,14 @@ import { Changes } from "../waiting.mjs";
 import { anthropic } from "./anthropic.mjs";
 import { chat } from "./chat.mjs";
 import { DIALECTS } from "./dialects.mjs";
+import { gemini } from "./gemini.mjs";
 import { normalise } from "./request.mjs";
 import { responses } from "./responses.mjs";
 import { say, verdict } from "./steps.mjs";
 
 export * from "./steps.mjs";
 
-const APIS = [anthropic, responses, chat];
+const APIS = [anthropic, responses, chat, gemini];
 
 export const DEFAULT_USAGE = { input: 100, output: 10, cacheRead: 0 };
 
