@@ -1,7 +1,7 @@
 // The one table behind the palette, the keys, the buttons, the menus and the tray.
 
 import { sessionInView } from "../app/navigation";
-import { attempt, toast } from "../common/toasts";
+import { attempt, dismissErrors, toast } from "../common/toasts";
 import type { SessionView } from "../generated/protocol";
 import { addedByResume } from "../loop/rules";
 import { handlers } from "./handlers";
@@ -28,6 +28,7 @@ export function labelOf(id: ActionId, session?: SessionView, label = actionById[
 }
 
 export function runAction(id: ActionId, session = sessionInView()) {
+  dismissErrors();
   if (applies(id, session)) attempt(() => handlers[id].run(session));
   else
     toast({ text: `“${actionById[id].title}” ${session ? "does not apply right now" : "needs a session in view"}.` });

@@ -12,12 +12,12 @@ import {
 } from "../app/navigation";
 import { togglePeek } from "../backend";
 import { toast } from "../common/toasts";
+import { setDraft } from "../composer/drafts";
 import { request } from "../engine/request";
 import { useEngine } from "../engine/store";
 import type { LoopView, SessionView } from "../generated/protocol";
 import { isLive, isOpen, resumeRequest } from "../loop/rules";
 import { inOrder } from "../sessions/order";
-import { applyWorktree, discardWorktree } from "../sessions/worktree";
 
 export interface Handler {
   /** Whether it applies to the session at hand, if there is one. */
@@ -43,7 +43,7 @@ const opens =
     openDialog({ ...dialog, session: id });
 
 const sends =
-  (type: "pause" | "stop" | "accept" | "interrupt") =>
+  (type: "pause" | "stop" | "accept" | "interrupt" | "apply_worktree" | "discard_worktree") =>
   ({ id }: SessionView) =>
     request({ type, id });
 
@@ -78,6 +78,7 @@ async function remove({ id, title }: SessionView) {
   const text = `“${title}” is deleted for good, with its transcript and checkpoints. The files in your folder stay as they are.`;
   if (await confirm({ title: "Delete this session?", text, button: "Delete", danger: true })) {
     await request({ type: "delete", id });
+    setDraft(id, "");
   }
 }
 
@@ -116,13 +117,17 @@ export const handlers = {
   "goal-loop-accept": onLoop(sends("accept"), (loop) => loop.can_accept),
   "goal-loop-report": onLoop(opens({ kind: "report" }), () => true),
 
+  "see-request": onSession(
+    ({ id }) => showSession(id, "request"),
+    ({ approvals }) => approvals.length > 0,
+  ),
   interrupt: onSession(sends("interrupt"), ({ activity }) => activity === "turn" || activity === "starting"),
   changes: onSession(opens({ kind: "changes" }), (session) => session.checkpoints),
   branch: onSession(async ({ id }) => showNewSession(await request({ type: "branch", id }))),
   "hand-over": onSession(opens({ kind: "hand-over" })),
   "session-settings": onSession(opens({ kind: "session-settings" })),
-  "apply-worktree": onSession(applyWorktree, hasWorktree),
-  "discard-worktree": onSession(discardWorktree, hasWorktree),
+  "apply-worktree": onSession(sends("apply_worktree"), hasWorktree),
+  "discard-worktree": onSession(sends("discard_worktree"), hasWorktree),
   rename: onSession(opens({ kind: "rename" })),
   "copy-id": onSession(async ({ id }) => {
     await navigator.clipboard.writeText(id);

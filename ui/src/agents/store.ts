@@ -34,3 +34,8 @@ export const WHO_PAYS: Record<Account, string> = {
   api_key: "An API key pays",
   unknown: "Who pays is unknown",
 };
+
+export function useWhoPays(name: string): string | undefined {
+  const account = useAgents(({ agents }) => agents?.find((agent) => agent.name === name)?.account);
+  return account && WHO_PAYS[account];
+}

@@ -5,6 +5,7 @@ import { Button } from "../common/Button";
 import { Dialog } from "../common/Dialog";
 import { plural } from "../common/format";
 import { ErrorNote } from "../common/Note";
+import { Sentence } from "../common/Sentence";
 import { attempt } from "../common/toasts";
 import { useSession } from "../engine/store";
 import { useShell } from "../engine/useShell";
@@ -96,7 +97,9 @@ function DialogOfSession({ dialog, id }: { dialog: SessionDialog; id: string }) 
 function Confirmation({ title, text, button, danger, answer }: Question & { answer: (agreed: boolean) => void }) {
   return (
     <Dialog title={title} size="small" role="alertdialog" onClose={() => answer(false)}>
-      <p className="dialog-body prose">{text}</p>
+      <p className="dialog-body prose">
+        <Sentence text={text} />
+      </p>
       <footer>
         <Button data-autofocus onClick={() => answer(false)}>
           Cancel

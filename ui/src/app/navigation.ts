@@ -28,8 +28,8 @@ export type Dialog =
   | { kind: "confirm"; question: Question; answer: (agreed: boolean) => void }
   | (SessionDialog & { session: string });
 
-/** A text box that an action can put the cursor in. */
-export type FocusTarget = "composer" | "find" | "session-search";
+/** A place that an action can move the focus to. */
+export type FocusTarget = "composer" | "request" | "find" | "session-search";
 
 interface Navigation {
   /** Null until the user has chosen one. */
@@ -40,13 +40,16 @@ interface Navigation {
 }
 
 export const useNavigation = create<Navigation>()(
-  persist((): Navigation => ({ page: null, dialogs: [], focus: null }), {
+  persist((): Navigation => ({ page: null, dialogs: [], focus: "composer" }), {
     name: "navigation",
     partialize: ({ page }) => ({ page: page?.name === "session" ? page : null }),
   }),
 );
 
 export const topDialog = () => useNavigation.getState().dialogs.at(-1)?.dialog;
+
+export const isShowing = (kind: Dialog["kind"]) =>
+  useNavigation.getState().dialogs.some(({ dialog }) => dialog.kind === kind);
 
 export const sessionInView = () => useEngine.getState().sessions.get(useNavigation.getState().page?.session ?? "");
 

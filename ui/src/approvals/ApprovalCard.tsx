@@ -1,5 +1,6 @@
 import { CircleQuestionMark } from "lucide-react";
-import { useId, useState } from "react";
+import { useEffect, useId, useRef, useState } from "react";
+import { useFocusRequest } from "../app/useFocusRequest";
 import { Button } from "../common/Button";
 import { Form, Input } from "../common/fields";
 import { ErrorNote } from "../common/Note";
@@ -14,18 +15,29 @@ interface Reply {
   written: string;
 }
 
+/** A click that was aimed at whatever stood here before must not allow a request. */
+const SETTLE_MS = 400;
+
 const BLANK: Reply = { picked: [], written: "" };
 
 const textOf = ({ picked, written }: Reply) => [...picked, written.trim()].filter(Boolean).join(", ");
 
-/** A request or questions from the agent. It never takes the focus, so a stray key cannot consent. */
+/** A request or questions from the agent. It never takes the focus unasked, so a stray key cannot consent. */
 export function ApprovalCard({ session, approval, more }: { session: string; approval: Approval; more: number }) {
   const { id, title, detail, questions, until } = approval;
   const [replies, setReplies] = useState(() => questions.map(() => BLANK));
   const { busy, error, submit } = useSubmit();
   const asks = questions.length > 0;
   const answers = replies.map(textOf);
-  const complete = answers.every(Boolean);
+  const [settled, setSettled] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(true), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  const form = useRef<HTMLFormElement>(null);
+  useFocusRequest("request", () => form.current?.querySelector<HTMLElement>("input, button")?.focus());
+
+  const complete = settled && answers.every(Boolean);
   const answer = (allow: boolean) =>
     submit(() =>
       request({ type: "answer", id: session, approval: id, allow, answers: allow && asks ? answers : undefined }),
@@ -33,6 +45,7 @@ export function ApprovalCard({ session, approval, more }: { session: string; app
 
   return (
     <Form
+      ref={form}
       className="approval"
       aria-label={asks ? "Question from the agent" : "Approval request"}
       onSubmit={() => {

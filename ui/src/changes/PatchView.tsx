@@ -9,6 +9,8 @@ const SIGNS = { added: "+", removed: "−", context: "", heading: "" };
 /** Fewer lines than this are all drawn, so that the box fits them and they can be selected together. */
 const FEW = 200;
 
+const LINE_HEIGHT = 19;
+
 export function PatchView({ patch, path }: { patch: string; path: string }) {
   const lines = useMemo(() => parsePatch(patch), [patch]);
   const language = /\.(\w+)$/.exec(path)?.[1];
@@ -27,7 +29,7 @@ export function PatchView({ patch, path }: { patch: string; path: string }) {
     </div>
   ) : (
     <div className="patch long">
-      <VList data={lines} {...box}>
+      <VList data={lines} itemSize={LINE_HEIGHT} {...box}>
         {draw}
       </VList>
     </div>

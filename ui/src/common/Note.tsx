@@ -9,11 +9,28 @@ const LOOKS = {
   error: { Icon: CircleAlert, tone: "bad" },
 };
 
+function bringIntoView(element: HTMLElement | null) {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
+interface Props {
+  level: Level;
+  children: ReactNode;
+  action?: ReactNode;
+  /** It is a record of the past, which a screen reader should not call out. */
+  past?: boolean;
+}
+
 /** A sentence that stands out, with an optional remedy at its side. */
-export function Note({ level, children, action }: { level: Level; children: ReactNode; action?: ReactNode }) {
+export function Note({ level, children, action, past }: Props) {
   const { Icon, tone } = LOOKS[level];
+  const urgent = level === "error" && !past;
   return (
-    <div className={`note tinted tone-${tone}`} role={level === "error" ? "alert" : "note"}>
+    <div
+      ref={urgent ? bringIntoView : undefined}
+      className={`note tinted tone-${tone}`}
+      role={urgent ? "alert" : "note"}
+    >
       <Icon />
       <div className="grow prose">{typeof children === "string" ? <Sentence text={children} /> : children}</div>
       {action}

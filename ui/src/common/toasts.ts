@@ -11,7 +11,9 @@ export const useToasts = create<Toast[]>(() => []);
 
 export const dismiss = (gone: Toast) => useToasts.setState((all) => all.filter((toast) => toast !== gone), true);
 
-/** Errors and offers stay until they are dismissed, so that nobody has to read in a hurry. */
+export const dismissErrors = () => useToasts.setState((all) => all.filter(({ failed }) => !failed), true);
+
+/** Errors and offers do not go by themselves, so that nobody has to read in a hurry. */
 export function toast(added: Toast) {
   useToasts.setState((all) => [...all.filter(({ text }) => text !== added.text).slice(-2), added], true);
   if (!added.failed && !added.action) setTimeout(() => dismiss(added), 4000);

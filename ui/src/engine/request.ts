@@ -9,7 +9,8 @@ export async function request<R extends Request>(body: R): Promise<ReplyTo<R>> {
     return await call(body);
   } catch (error) {
     if (!isApiError(error) || error.code !== "needs_confirmation") throw error;
-    const agreed = await confirm({ title: "Go ahead?", text: error.message, button: "Go ahead" });
+    const danger = body.type === "delete" || body.type === "discard_worktree";
+    const agreed = await confirm({ title: "Go ahead?", text: error.message, button: "Go ahead", danger });
     if (!agreed) throw new Cancelled();
     return call(body, true);
   }

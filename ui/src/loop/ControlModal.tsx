@@ -72,11 +72,12 @@ function Cockpit({ session, loop }: LoopProps) {
       </div>
       <Standing session={session} loop={loop}>
         {session.approvals.length > 0 && (
-          <ActionButton small look="primary" action="focus-composer" session={session} label="See the request" />
+          <ActionButton small look="primary" action="see-request" session={session} label="See the request" />
         )}
         {nextStep(loop)?.action === "focus-composer" && (
           <ActionButton small look="primary" action="focus-composer" session={session} label="Reply" />
         )}
+        {loop.reason === "limit" && <ActionButton small action="hand-over" session={session} label="Hand over" />}
         {loop.can_accept && (
           <ActionButton
             small

@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { WHO_PAYS } from "../agents/store";
 import { FormDialog } from "../common/Dialog";
 import { Fold } from "../common/fields";
 import { request } from "../engine/request";
@@ -23,6 +24,7 @@ export function StartLoopDialog({ session }: { session: SessionView }) {
     >
       <Fields session={session} draft={draft} base={defaultsOf(settings)} onChange={setDraft} />
       <BedtimeCheck session={{ dir, agent, permissions, checkpoints }} draft={draft} />
+      <p className="hint">{WHO_PAYS[session.account]}.</p>
     </FormDialog>
   );
 }

@@ -6,11 +6,14 @@ import { Button } from "../common/Button";
 import { Fold } from "../common/fields";
 import { duration, moment, plural, tokens } from "../common/format";
 import type { IterationReport, SessionView } from "../generated/protocol";
+import { Markdown } from "../text/Markdown";
 import { CheckResults } from "./CheckResults";
 import { checksStatus, VERDICTS, type Status } from "./status";
 import { StatusLabel } from "./StatusLabel";
 
 const PAGE = 50;
+
+const MARKDOWN_MARKS = /^#+ |\*\*|`/gm;
 
 /** The loop's iterations, newest first. */
 export function Timeline({ session, iterations }: { session: SessionView; iterations: IterationReport[] }) {
@@ -51,7 +54,7 @@ function Iteration({ session, iteration }: { session: SessionView; iteration: It
     <>
       <span className="number muted">{number}</span>
       <StatusLabel status={statusOf(iteration, session)} />
-      <span className="truncate muted">{summary}</span>
+      <span className="truncate muted">{summary.replace(MARKDOWN_MARKS, "")}</span>
       <span>{checks.length > 0 && <StatusLabel status={checksStatus(checks)} />}</span>
       <span className="end">{changes && changes.files > 0 && <LineCounts {...changes} />}</span>
       <span className="number muted end">{time_ms > 0 && duration(time_ms)}</span>
@@ -65,11 +68,12 @@ function Iteration({ session, iteration }: { session: SessionView; iteration: It
   return (
     <li>
       <Fold summary={line} open={open} onToggle={setOpen}>
-        {summary && <p className="prose">{summary}</p>}
+        {summary && <Markdown text={summary} />}
         {review && (
-          <p className="prose">
-            <strong>Reviewer:</strong> {review}
-          </p>
+          <div>
+            <h3>Reviewer</h3>
+            <Markdown text={review} />
+          </div>
         )}
         <CheckResults results={checks} />
         <div className="row">

@@ -18,6 +18,7 @@ import { NextStep } from "../loop/NextStep";
 import { reportRevision } from "../loop/rules";
 import { Standing } from "../loop/Standing";
 import { Timeline } from "../loop/Timeline";
+import { Markdown } from "../text/Markdown";
 import "./report.css";
 
 /** The diff viewer and the Markdown have the rest of a longer list. */
@@ -78,7 +79,7 @@ function Findings({ session, loop, report }: { session: SessionView; loop: LoopV
       {review && (
         <section className="stack tight">
           <h3>The reviewer, on iteration {review.number}</h3>
-          <p className="prose">{review.review}</p>
+          <Markdown text={review.review ?? ""} />
         </section>
       )}
       {changes && (

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { ModelField, PermissionsField } from "../agents/AgentFields";
-import { useAgents, useInstalledAgents, WHO_PAYS } from "../agents/store";
+import { useInstalledAgents, useWhoPays, WHO_PAYS } from "../agents/store";
 import { FormDialog } from "../common/Dialog";
 import { SelectField, SwitchField, TextField } from "../common/fields";
 import { Note } from "../common/Note";
@@ -28,7 +28,7 @@ export function HandOverDialog({ session }: Props) {
   const others = useInstalledAgents().filter(([name]) => name !== session.agent);
   const [picked, setPicked] = useState<string>();
   const agent = picked ?? others[0]?.[0] ?? "";
-  const account = useAgents(({ agents }) => agents?.find(({ name }) => name === agent)?.account);
+  const whoPays = useWhoPays(agent);
   return (
     <FormDialog
       title="Hand over"
@@ -40,14 +40,7 @@ export function HandOverDialog({ session }: Props) {
         budgets carry over.
       </p>
       {others.length > 0 ? (
-        <SelectField
-          label="Agent"
-          data-autofocus
-          hint={account && `${WHO_PAYS[account]}.`}
-          choices={others}
-          value={agent}
-          onChange={setPicked}
-        />
+        <SelectField label="Agent" data-autofocus hint={whoPays} choices={others} value={agent} onChange={setPicked} />
       ) : (
         <Note level="warning">No other agent is installed. Settings has the install command for each.</Note>
       )}

@@ -90,8 +90,9 @@ const Row = memo(function Row({ session, selected }: { session: SessionView; sel
       <span className="truncate session-title" title={session.title}>
         {session.title}
       </span>
-      <span className="truncate muted session-facts">
-        {statusText(briefly(status))} · {baseName(folderOf(session))}
+      <span className="muted session-facts">
+        <span className="truncate">{statusText(briefly(status))}</span>
+        <span className="truncate">&nbsp;· {baseName(folderOf(session))}</span>
       </span>
       {loop && isLive(loop) ? (
         <span className="number muted">

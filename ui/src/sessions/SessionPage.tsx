@@ -3,7 +3,7 @@ import { useEffect, useRef } from "react";
 import { ActionButton } from "../actions/ActionButton";
 
 import { homePage } from "../app/followSessions";
-import { openDialog, showPage } from "../app/navigation";
+import { isShowing, openDialog, showPage } from "../app/navigation";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { call, isApiError } from "../backend";
 import { IconButton } from "../common/Button";
@@ -70,7 +70,9 @@ function useControlsAtCap({ id, goal_loop: loop, unseen }: SessionView) {
   const reached = loop?.reason === "cap" ? loop.cap : null;
   const known = useRef(unseen ? null : reached);
   useEffect(() => {
-    if (reached !== null && reached !== known.current) openDialog({ kind: "control", session: id });
+    // Opening them again would close a form that is over them.
+    if (reached !== null && reached !== known.current && !isShowing("control"))
+      openDialog({ kind: "control", session: id });
     known.current = reached;
   }, [id, reached]);
 }
@@ -125,9 +127,7 @@ function Header({ session }: { session: SessionView }) {
 
 function WorktreeBar({ session, worktree }: { session: SessionView; worktree: Worktree }) {
   const text = {
-    open: worktree.carried_changes
-      ? "Your uncommitted changes came along."
-      : "Started from your last commit, with no uncommitted changes.",
+    open: worktree.carried_changes ? "Your uncommitted changes came along." : "No uncommitted changes came along.",
     applied: `Applied to ${worktree.origin}.`,
     discarded: "Discarded.",
   }[worktree.state];

@@ -1,6 +1,6 @@
 import { CircleCheck, CircleX, Moon, TriangleAlert } from "lucide-react";
 import { useState } from "react";
-import { useAgents, WHO_PAYS } from "../agents/store";
+
 import { capitalized, plural } from "../common/format";
 import { Fold } from "../common/fields";
 import { Sentence } from "../common/Sentence";
@@ -14,8 +14,15 @@ const HEALTH = {
   problem: { Icon: CircleX, tone: "bad" },
 };
 
-/** Says who pays and what could go wrong overnight. What is in order stays folded. */
-export function BedtimeCheck({ session, draft }: { session: SessionOptions; draft: LoopDraft }) {
+interface Props {
+  session: SessionOptions;
+  draft: LoopDraft;
+  /** List what is wrong without being opened. */
+  showTroubles?: boolean;
+}
+
+/** Says what could go wrong overnight. */
+export function BedtimeCheck({ session, draft, showTroubles }: Props) {
   const [open, setOpen] = useState(false);
   const { dir, agent, permissions, checkpoints, worktree } = session;
   const { review, reviewer, fallback } = draft;
@@ -31,20 +38,19 @@ export function BedtimeCheck({ session, draft }: { session: SessionOptions; draf
     },
     { delayMs: 600 },
   );
-  const account = useAgents(({ agents }) => agents?.find(({ name }) => name === agent)?.account);
+
   const findings: Finding[] = error ? [{ topic: "Check", health: "problem", text: error }] : data;
   const troubles = findings.filter(({ health }) => health !== "ok");
   const problems = troubles.filter(({ health }) => health === "problem").length;
-  const verdict =
-    problems > 0 ? plural(problems, "problem") : troubles.length > 0 ? plural(troubles.length, "warning") : "Ready";
+  const worst = problems > 0 ? "problem" : troubles.length > 0 ? "warning" : "ok";
+  const verdict = worst === "ok" ? "Ready" : plural(problems || troubles.length, worst);
   const summary = (
     <>
       <Moon />
       <strong>Bedtime check</strong>
-      <span className="grow" role="status">
+      <span className={`grow tone-${loading ? "quiet" : HEALTH[worst].tone}`} role="status">
         {loading ? "Checking…" : verdict}
       </span>
-      {account && <span>{WHO_PAYS[account]}</span>}
     </>
   );
   return (
@@ -52,7 +58,7 @@ export function BedtimeCheck({ session, draft }: { session: SessionOptions; draf
       <Fold summary={summary} open={open} onToggle={setOpen}>
         <Findings findings={findings} />
       </Fold>
-      {!open && troubles.length > 0 && <Findings findings={troubles} />}
+      {showTroubles && !open && troubles.length > 0 && <Findings findings={troubles} />}
     </section>
   );
 }

@@ -3,7 +3,7 @@ import { useEffect, useState } from "react";
 import { ActionButton, Keys } from "../actions/ActionButton";
 import { ModelField, PermissionsField } from "../agents/AgentFields";
 import { AgentList } from "../agents/AgentList";
-import { useAgents, useInstalledAgents } from "../agents/store";
+import { useAgents, useInstalledAgents, useWhoPays } from "../agents/store";
 import { showNewSession } from "../app/navigation";
 import { Button } from "../common/Button";
 import { Fold, Form, SelectField, SwitchField, TextField } from "../common/fields";
@@ -44,6 +44,7 @@ export function StartPage({ settings }: { settings: Settings }) {
     model: chosen.model || undefined,
     approval_timeout: chosen.approval_timeout?.trim() || undefined,
   };
+  const whoPays = useWhoPays(agent);
   const form = { draft, base: defaultsOf(settings), onChange: setLoop };
   const { base } = form;
 
@@ -131,11 +132,11 @@ export function StartPage({ settings }: { settings: Settings }) {
                 onChange={(checkpoints) => setSession({ checkpoints })}
               />
             </Fold>
-            {folder.data && agent && <BedtimeCheck session={{ ...session, dir: folder.data.dir }} draft={draft} />}
+
             <div className="start-submit stack tight">
               <ErrorNote error={error} />
               <div className="row">
-                <span className="grow" />
+                <span className="grow hint">{whoPays}</span>
                 <Button look="quiet" aria-disabled={busy} onClick={() => submit(() => open(false))}>
                   Open without a loop
                 </Button>
@@ -144,6 +145,10 @@ export function StartPage({ settings }: { settings: Settings }) {
                 </Button>
               </div>
             </div>
+            {/* Below the buttons, which must not move when its findings arrive. */}
+            {folder.data && agent && (
+              <BedtimeCheck session={{ ...session, dir: folder.data.dir }} draft={draft} showTroubles />
+            )}
           </Form>
           {looked && (firstRun || installed.length === 0) && (
             <section className="stack tight">

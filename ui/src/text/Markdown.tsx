@@ -3,13 +3,13 @@ import { Boundary } from "../common/Boundary";
 import { lazyModule } from "../common/lazyModule";
 import "./text.css";
 
-const useRenderer = lazyModule(() => import("./RichText"));
+export const useMarkdownRenderer = lazyModule(() => import("./RichText"));
 
 /** Past this length, parsing would hold up the window, so the text is shown as it is. */
 const LONGEST = 60_000;
 
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
-  const renderer = useRenderer();
+  const renderer = useMarkdownRenderer();
   // Streamed text may arrive faster than it can be parsed.
   const settled = useDeferredValue(text);
   const plain = <p className="prose">{settled}</p>;

@@ -73,7 +73,11 @@ function Body({ entry: { id, at, body }, children }: Row) {
     case "plan":
       return <Plan steps={body.steps} />;
     case "notice":
-      return <Note level={body.level}>{body.text}</Note>;
+      return (
+        <Note past level={body.level}>
+          {body.text}
+        </Note>
+      );
     default:
       return <LoopEntry id={id} at={at} body={body} />;
   }

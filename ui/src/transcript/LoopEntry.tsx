@@ -103,7 +103,7 @@ export function LoopEntry({ id, at, body }: { id: number; at: number; body: Body
         <div className="entry-line">
           <Milestone />
           <span className="nowrap">Checkpoint {body.iteration ?? body.id}</span>
-          <span className="grow truncate">{body.iteration === null && body.label}</span>
+          <span className="grow truncate">{body.iteration === null ? body.label : `(${body.id})`}</span>
           <span className="row checkpoint-tools">
             <CheckpointButtons session={session} checkpoint={body.id} iteration={body.iteration} />
           </span>

@@ -20,6 +20,15 @@ const ICONS: Record<ToolKind, LucideIcon> = {
   other: Wrench,
 };
 
+/** The titles of these are a bare path, pattern or address. */
+const VERBS: Partial<Record<ToolKind, string>> = {
+  read: "Read",
+  edit: "Edit",
+  search: "Search",
+  fetch: "Fetch",
+  subagent: "Subagent",
+};
+
 interface Props {
   id: number;
   call: ToolCall;
@@ -32,6 +41,7 @@ export function ToolEntry({ id, call, steps, children }: Props) {
   const { tool, title, status, input, output, diff } = call;
   const { atRest } = use(ReadingContext);
   const Icon = ICONS[tool];
+  const verb = VERBS[tool];
   const counts = useMemo(() => {
     const kinds = diff ? parsePatch(diff).map(({ kind }) => kind) : [];
     const count = (wanted: string) => kinds.filter((kind) => kind === wanted).length;
@@ -40,10 +50,12 @@ export function ToolEntry({ id, call, steps, children }: Props) {
 
   const summary = (
     <>
-      <Icon role="img" aria-label={tool} />
-      <span className={`truncate ${tool === "command" ? "mono" : ""}`}>{title}</span>
+      <Icon />
+      <span className={`truncate ${tool === "command" ? "mono" : ""}`}>
+        {verb && !title.startsWith(verb) && <strong>{verb}</strong>} {title}
+      </span>
       {diff && <LineCounts {...counts} />}
-      {steps > 0 && <span className="number">· {plural(steps, "step")}</span>}
+      {steps > 0 && <span className="number">({plural(steps, "step")})</span>}
       {status === "failed" && <span className="tone-bad">Failed</span>}
       {status === "running" && !atRest && <span className="tone-active">Running</span>}
     </>
@@ -57,7 +69,7 @@ export function ToolEntry({ id, call, steps, children }: Props) {
         input && <Output label="Input" text={input} language={language} />
       )}
       {children}
-      {output && <Output label="Output" text={output} />}
+      {output && !(diff && status === "done") && <Output label="Output" text={output} />}
       {!input && !output && !diff && steps === 0 && <p className="muted">The agent gave no details.</p>}
     </EntryFold>
   );

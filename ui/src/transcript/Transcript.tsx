@@ -8,6 +8,7 @@ import { Note } from "../common/Note";
 import { nearEnd, PAGING_MARGIN } from "../common/paging";
 import type { SessionView } from "../generated/protocol";
 import { ACTIVITIES } from "../loop/status";
+import { useMarkdownRenderer } from "../text/Markdown";
 import { pathTo, toRows } from "./entries";
 import { EntryRow } from "./EntryRow";
 import { createFeed } from "./feed";
@@ -22,6 +23,8 @@ const TOP_MARGIN = 12;
 const ENOUGH_ROWS = 60;
 
 export function Transcript({ session }: { session: SessionView }) {
+  // Loads beside the first page, rather than after it.
+  useMarkdownRenderer();
   const [feed] = useState(() => createFeed(session.id));
   useEffect(() => {
     return feed.connect();
@@ -35,7 +38,8 @@ export function Transcript({ session }: { session: SessionView }) {
   const [opened, setOpened] = useState<ReadonlyMap<number, boolean>>(new Map());
   const [match, setMatch] = useState<Match | null>(null);
 
-  const atRest = session.activity === "idle";
+  const activity = session.approvals.length > 0 ? undefined : ACTIVITIES[session.activity];
+  const atRest = !activity;
   const reading = useMemo<Reading>(
     () => ({
       session: session.id,
@@ -78,9 +82,11 @@ export function Transcript({ session }: { session: SessionView }) {
     else if (nearEnd(list.current)) void feed.loadNewer();
   }
 
-  const activity = session.approvals.length > 0 ? undefined : ACTIVITIES[session.activity];
   return (
     <div className="transcript">
+      <p className="unseen" aria-live="polite">
+        {activity ?? "The agent is idle"}
+      </p>
       <FindBar session={session.id} onMatch={reveal} />
       {error && (
         <Note

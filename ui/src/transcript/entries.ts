@@ -32,7 +32,8 @@ export interface Row {
 function isShown({ body }: Entry): boolean {
   if (body.kind === "assistant" || body.kind === "thinking") return /\S/.test(body.text);
   if (body.kind === "checks") return body.results.length > 0;
-  return body.kind !== "state" || body.state !== "active";
+  // The next iteration shows that a loop is active again, and a request has an entry of its own.
+  return body.kind !== "state" || (body.state !== "active" && body.reason !== "approval");
 }
 
 /** Nests the entries of subagents. One whose parent is on an earlier page stands alone. */

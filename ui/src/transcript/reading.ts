@@ -8,7 +8,7 @@ export interface Match {
 /** What the rows share. It lives above them, because a row that scrolls out of view is dropped. */
 export interface Reading {
   session: string;
-  /** Nothing runs, so a tool call that never reported its end is not running either. */
+  /** Nothing runs, so neither does a tool call that awaits approval or never reported its end. */
   atRest: boolean;
   match: Match | null;
   opened: ReadonlyMap<number, boolean>;
