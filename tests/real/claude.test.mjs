@@ -16,7 +16,6 @@ import {
   overflow,
   rawTool,
   rejectedKey,
-  say,
   shell,
   subagent,
   verdict,
@@ -36,32 +35,24 @@ function configure(world, settings, file = ".claude/settings.json") {
 claude("no prompt arrives during a turn that a background shell began", async (world) => {
   const gate = new Gate();
   const waiter = shell("until [ -e go ]; do sleep 0.1; done", { background: true });
-  world.model.script(({ iteration }) => (iteration === 1 ? [waiter, say("Started."), hang(gate)] : [done()]));
-  const session = await world.loop({ review: "off", cap: 1 });
-  await session.rests("paused(cap)");
-  // A paused loop would interrupt the turn, so it is the user's session again when the shell ends.
-  await session.call("stop");
-  world.model.script([waiter, say("Started."), hang(gate)]);
-  await session.say("Start it again.");
-  await session.idle();
+  const { session } = await converse(world, inOrder([waiter], [hang(gate)], [done()]));
 
   world.write("go", "");
   const unasked = await gate.reached();
   await session.until("the unasked turn", ({ activity }) => activity === "turn");
-  world.model.script([done()]);
   await session.call("start_loop", { goal_loop: { goal: "Finish.", review: "off" } });
   await assertQuiet(world);
   assert.ok(!unasked.abandoned);
 
   gate.release();
   await session.rests("ended(done)");
-  assert.deepEqual(iterationsSent(world), [1, null, 1]);
+  assert.deepEqual(iterationsSent(world), [null, null, 1]);
 });
 
 claude("the turn in which it hears its background subagent comes before the next prompt", async (world) => {
   const [digging, hearing] = [new Gate(), new Gate()];
-  const first = [subagent("Dig.", { background: true }), say("It digs."), hang(hearing)];
-  world.model.script({ main: ({ iteration }) => (iteration === 1 ? first : [done()]), subagent: [hang(digging)] });
+  const main = inOrder([subagent("Dig.", { background: true })], [hang(hearing)], [done()]);
+  world.model.script({ main, subagent: [hang(digging)] });
   const session = await world.loop({ review: "off" });
   await session.reaches("waiting(agent)");
 
