@@ -217,11 +217,7 @@ fn examine_checks(folder: &FolderInfo, commands: &[String], review: ReviewMode, 
 
 async fn sleep_lock(keep_awake: bool) -> Finding {
     if !keep_awake {
-        return finding(
-            "sleep",
-            Health::Warning,
-            "keep_awake is off, so the machine may sleep during a loop.",
-        );
+        return finding("sleep", Health::Warning, "Keeping the machine awake is off in the settings.");
     }
     match tokio::task::spawn_blocking(|| SleepLock::acquire().map(drop))
         .await

@@ -18,11 +18,16 @@ impl Step<'_> {
     /// The session's own agent could not start, or its turn failed.
     pub(crate) fn handle_fault(&mut self, Fault { kind, message }: Fault) {
         let message = head(message.trim(), MESSAGE_BYTES);
-        if matches!(kind, FaultKind::Overflow | FaultKind::ConversationLost) {
-            self.out.notice(Level::Warning, format!("{message}\nThe work goes on in a new conversation."));
-            self.new_context();
-        } else {
-            self.out.notice(Level::Error, &message);
+        match kind {
+            FaultKind::Overflow | FaultKind::ConversationLost => {
+                self.out
+                    .notice(Level::Warning, format!("{message}\nThe work goes on in a new conversation."));
+                self.new_context();
+            }
+            _ if !self.session.is_live() => self.out.notice(Level::Error, &message),
+            // The wait or the pause that follows says it.
+            FaultKind::Passing | FaultKind::SignIn => {}
+            FaultKind::Limit { .. } | FaultKind::Delivery => self.out.notice(Level::Warning, &message),
         }
         if !self.session.is_live() {
             // Nothing is retried for a person who is there, except a message that has yet to arrive.
@@ -93,6 +98,7 @@ impl Step<'_> {
             goal_loop.is_live() && goal_loop.first_choice.0 != agent && goal_loop.limited.iter().any(returns)
         });
         if another_returns {
+            self.out.notice(Level::Warning, detail);
             self.agent_limited(Millis::MAX, Reason::Error)
         } else {
             self.give_up(Reason::Error, detail)
@@ -164,7 +170,7 @@ impl Step<'_> {
         self.back_off(
             Reason::Limit,
             until,
-            format!("{agent} hit its usage limit. The loop goes on at the reset."),
+            format!("The usage limit of {agent} is reached. The loop goes on at the reset."),
         );
     }
 

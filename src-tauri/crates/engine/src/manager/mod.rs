@@ -194,8 +194,9 @@ impl SessionManager {
                 && folders::overlap(Path::new(&view.dir), dir)
             {
                 return Err(ApiError::refused(format!(
-                    "Session {} is working in this folder. Pause or stop it, and let its turn end, before you {purpose}.",
-                    view.id
+                    "Session {} ({}) is working in this folder. Pause or stop it, and let its turn end, \
+                     before you {purpose}.",
+                    view.id, view.title
                 )));
             }
         }
