@@ -63,7 +63,7 @@ export class App {
     this.process = processTree(this.#driver.child.pid).find(({ command }) => command.startsWith(DESKTOP));
     this.page = await this.#pageAt(/localhost\/?(index\.html)?$/);
     if (!engine) return;
-    await this.page.find("main");
+    await this.page.find("heading", /New loop|Overview/);
     await this.connect();
   }
 
@@ -77,9 +77,49 @@ export class App {
     );
   }
 
+  /** Brings the only session into view. */
+  async showSession() {
+    await this.page.click("option", /my café/);
+    await this.page.find("textbox", "Message");
+  }
+
+  /** Opens a loop from outside the app, and brings it into view. */
+  async showLoop(...options) {
+    const session = await this.#world.loop(...options);
+    await this.showSession();
+    return session;
+  }
+
+  /** The session that was opened in the app. */
+  async session() {
+    const { id } = await eventually("a session", async () => (await this.#world.call("list_sessions"))[0]);
+    return this.#world.session(id);
+  }
+
+  async say(text) {
+    await this.page.fill("textbox", "Message", text);
+    await this.page.press("Enter");
+  }
+
+  /** Types into the command palette and takes its first result. */
+  async runCommand(text) {
+    await this.page.press("Ctrl+k");
+    await this.page.find("dialog", "Command palette");
+    await this.page.type(text);
+    await this.page.press("Enter");
+  }
+
+  /** Presses keys on the desktop's keyboard, once the main window has it. */
+  async realKeys(...keys) {
+    await this.display.focuses(MAIN_TITLE);
+    await this.display.xdotool("key", ...keys);
+  }
+
   /** The peek's page, which exists even while its window is hidden. */
-  peek() {
-    return this.#pageAt(/peek\.html$/);
+  async peek() {
+    const page = await this.#pageAt(/peek\.html$/);
+    await page.find("main");
+    return page;
   }
 
   /** Launches the program again while it runs, and resolves when that second one has exited. */

@@ -72,12 +72,6 @@ export class Display {
     return eventually(`"${title}" to have the keyboard`, async () => (await this.focused()) === title);
   }
 
-  /** Opens a window of some other program, and waits until it has the keyboard. */
-  async openOtherProgram() {
-    this.spawn("xmessage", ["-title", "Other", "Another program"]);
-    await this.focuses("Other");
-  }
-
   close() {
     const running = this.#children.filter((child) => child.pid && child.exitCode === null && !child.signalCode);
     // Xvfb removes its socket when it is asked to end.

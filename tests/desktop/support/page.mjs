@@ -71,8 +71,20 @@ export class Page {
     return eventually(`the ${role} ${name ?? ""} to go`, async () => (await this.all(role, name)).length === 0);
   }
 
+  /** The page may move while the pointer is on its way. A click that would miss is swallowed and tried again. */
   click(role, name) {
-    return this.#use(role, name, (id) => this.send("POST", `element/${id}/click`, {}));
+    return eventually(`a click on the ${role} ${name ?? ""}`, async () => {
+      const element = await this.find(role, name);
+      try {
+        await this.evaluate(aimAt, element);
+        await this.send("POST", `element/${Object.values(element)[0]}/click`, {});
+        return await this.evaluate(() => globalThis.aim.hit);
+      } catch (error) {
+        unlessPassing(error);
+      } finally {
+        await this.evaluate(() => globalThis.aim?.abort());
+      }
+    });
   }
 
   /** Replaces a field's text by typing. */
@@ -143,15 +155,19 @@ export class Page {
   #script(script, args = []) {
     return this.send("POST", "execute/sync", { script, args });
   }
-
-  #use(role, name, action) {
-    return eventually(`the ${role} ${name ?? ""} to be usable`, async () => {
-      const [id] = Object.values(await this.find(role, name));
-      return action(id).then(() => true, unlessPassing);
-    });
-  }
 }
 
 function unlessPassing(error) {
   if (!PASSING.includes(error.code)) throw error;
+}
+
+/** Runs in the page. Until `aim` is aborted, it stops clicks on anything but `element`, and notes a hit. */
+function aimAt(element) {
+  const aim = (globalThis.aim = new AbortController());
+  const guard = (event) => {
+    if (element.contains(event.target)) return void (aim.hit = true);
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  globalThis.addEventListener("click", guard, { capture: true, signal: aim.signal });
 }
