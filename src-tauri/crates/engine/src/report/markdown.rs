@@ -115,7 +115,9 @@ fn iterations(rows: &[IterationReport]) -> String {
             row.checks.iter().map(|result| format!("{} {}", cell(&result.command), result.describe()));
         let lines =
             row.changes.map(|count| format!("+{} -{}", count.added, count.removed)).unwrap_or_default();
-        let (time, summary) = (Span(row.time_ms).rounded(), cell(&row.summary));
+        let rejection = row.review.as_ref().filter(|_| row.verdict == Some(Verdict::Rejected));
+        let rejection = rejection.map(|reason| format!(" Reviewer: {}", cell(reason))).unwrap_or_default();
+        let (time, summary) = (Span(row.time_ms).rounded(), cell(&row.summary) + &rejection);
         let checks = checks.collect::<Vec<_>>().join("; ");
         format!("\n| {} | {verdict} | {checks} | {lines} | {} | {time} | {summary} |", row.number, row.tokens)
     });
