@@ -32,6 +32,11 @@ impl Connection {
         Self { client: OnceCell::new(), agreed }
     }
 
+    /// A connection that starts no engine, since a new one might resume the loops of one that was quit.
+    pub async fn passive(&self) -> ApiResult<Self> {
+        Ok(Self { client: self.client().await?.without_starting().into(), agreed: self.agreed })
+    }
+
     async fn client(&self) -> ApiResult<&Client> {
         self.client.get_or_try_init(async || Client::attach_or_start(&home()?, environment()).await).await
     }

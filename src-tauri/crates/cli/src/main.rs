@@ -5,6 +5,7 @@ mod commands;
 mod connection;
 mod exit;
 mod follow;
+mod interruption;
 mod terminal;
 mod text;
 mod view;

@@ -44,6 +44,13 @@ impl Client {
         Ok(Self(Arc::new(Inner { locator, env })))
     }
 
+    /// The same client, but one that never starts an engine.
+    pub fn without_starting(&self) -> Self {
+        let mut locator = self.0.locator.clone();
+        locator.may_start = false;
+        Self(Arc::new(Inner { locator, env: self.0.env.clone() }))
+    }
+
     pub async fn call<C: Call>(&self, call: C) -> ApiResult<C::Reply> {
         self.send(call.into(), false).await
     }

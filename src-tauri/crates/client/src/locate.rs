@@ -21,10 +21,11 @@ const FIRST_PAUSE: Duration = Duration::from_millis(2);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 const PING_LIMIT: Duration = Duration::from_secs(3);
 
+#[derive(Clone)]
 pub struct Locator {
     pub http: reqwest::Client,
     home: Home,
-    may_start: bool,
+    pub may_start: bool,
 }
 
 pub fn url(engine: &EngineAddress, path: &str) -> String {

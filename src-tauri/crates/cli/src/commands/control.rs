@@ -8,7 +8,7 @@ use crate::{
     follow::pick_options,
     terminal::{Line, output},
     text,
-    view::{self, counted, one_line, short_id},
+    view::{self, counted, one_line},
 };
 
 pub async fn control(engine: &Connection, command: Control) -> ApiResult<()> {
@@ -152,7 +152,7 @@ async fn pick_message(
 }
 
 fn only<T>(mut candidates: impl Iterator<Item = T>, noun: &str, session: &SessionView) -> ApiResult<T> {
-    let status = format!("`goal-loop status {}`", short_id(&session.id));
+    let status = format!("`goal-loop status {}`", session.id);
     match (candidates.next(), candidates.next()) {
         (Some(only), None) => Ok(only),
         (None, _) => Err(ApiError::not_found(format!("No such {noun} is waiting. {status} shows what is."))),

@@ -14,7 +14,7 @@ use crate::{
 
 const PAGE: u32 = 200;
 /// What the list's other columns usually take.
-const COLUMNS_BEFORE_TITLE: usize = 50;
+const COLUMNS_BEFORE_TITLE: usize = 52;
 
 pub async fn status(engine: &Connection, id: String, json: bool) -> ApiResult<()> {
     let session = engine.session(id).await?;

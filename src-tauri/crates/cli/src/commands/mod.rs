@@ -15,7 +15,6 @@ use crate::{
     connection::Connection,
     exit::Exit,
     terminal::output,
-    view::short_id,
 };
 
 pub async fn dispatch(Arguments { command, yes }: Arguments) -> ApiResult<Exit> {
@@ -38,7 +37,7 @@ pub async fn dispatch(Arguments { command, yes }: Arguments) -> ApiResult<Exit> 
         Command::Restore { session: Id { id }, checkpoint } => {
             let undo = engine.call(call::Restore { id: id.clone(), checkpoint: checkpoint.clone() }).await?;
             output::print(&undo.id);
-            let (id, undo) = (short_id(&id), undo.id);
+            let undo = undo.id;
             output::hint(format!("Restored checkpoint {checkpoint}. To undo: goal-loop restore {id} {undo}"));
         }
         Command::Control(command) => control::control(engine, command).await?,

@@ -12,8 +12,9 @@ use crate::{
     connection::Connection,
     exit::Exit,
     follow::{self, Tether},
+    interruption::Interruption,
     terminal::{Line, keyboard, output, table},
-    view::{self, short_id, status::Status},
+    view::{self, status::Status},
 };
 
 /// How much of the transcript `watch` begins with.
@@ -49,7 +50,7 @@ pub async fn run(engine: &Connection, Run { goal, following, session, goal_loop 
     if let Some(other) =
         before.sessions.iter().find(|other| other.dir == session.dir && other.has_live_loop())
     {
-        let other = short_id(&other.id);
+        let other = &other.id;
         output::warn(format!("Loop {other} also works in this folder. --worktree keeps loops apart."));
     }
     show(engine, session, tether, following).await
@@ -74,14 +75,13 @@ pub async fn watch(engine: &Connection, id: String, json: bool) -> ApiResult<Exi
     let session = engine.session(id).await?;
     let id = session.id.clone();
     if session.goal_loop.is_none() {
-        let id = short_id(&id);
         return Err(ApiError::refused(format!(
             "This session has no loop. Try `goal-loop log {id} --follow`."
         )));
     }
     let recent = call::Transcript { id, before: None, after: None, limit: Some(RECENT_ENTRIES), query: None };
     let newest = engine.call(recent).await?.first().map_or(0, |entry| entry.id.saturating_sub(1));
-    follow::watch(engine, session, newest, None, json).await
+    follow::watch(engine, session, newest, None, Interruption::catch().await, json).await
 }
 
 /// The tether comes before the session, so that there is no moment at which a kill leaves the loop running.
@@ -90,7 +90,9 @@ async fn tie(engine: &Connection, following: Following) -> ApiResult<(Option<Tet
         true => (None, engine.subscribe(&Subscription::default()).await?.0),
         false => Tether::new(engine).await.map(|(tether, snapshot)| (Some(tether), snapshot))?,
     };
-    snapshot.settings.error.iter().chain(&snapshot.sleep_lock_problem).for_each(output::warn);
+    // A loop that is followed shows the settings' error in its transcript.
+    let unread_settings = snapshot.settings.error.iter().filter(|_| following.detach);
+    unread_settings.chain(&snapshot.sleep_lock_problem).for_each(output::warn);
     Ok((tether, snapshot))
 }
 
@@ -100,6 +102,7 @@ async fn show(
     tether: Option<Tether>,
     Following { detach, json }: Following,
 ) -> ApiResult<Exit> {
+    let interruption = Interruption::catch().await;
     if json {
         output::json(&Status::of(&session));
     } else if detach {
@@ -118,10 +121,10 @@ async fn show(
         note_worktree(&session);
     }
     if !detach {
-        return follow::watch(engine, session, 0, tether, json).await;
+        return follow::watch(engine, session, 0, tether, interruption, json).await;
     }
     if output::is_live() {
-        output::hint(format!("The loop goes on. To follow it: goal-loop watch {}", short_id(&session.id)));
+        output::hint(format!("The loop goes on. To follow it: goal-loop watch {}", session.id));
     }
     Ok(Exit::Success)
 }

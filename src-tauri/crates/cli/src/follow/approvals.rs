@@ -9,7 +9,7 @@ use goal_loop_protocol::{Approval, Question, SessionView, call};
 
 use crate::{
     terminal::{Line, keyboard, output},
-    view::{self, short_id},
+    view,
 };
 
 /// A line that arrives sooner than this was typed before the request could be read.
@@ -55,7 +55,7 @@ impl Approvals {
                 self.asking.insert(asking).prompt();
             } else {
                 let command = if approval.questions.is_empty() { "approve" } else { "answer" };
-                let id = short_id(&session.id);
+                let id = &session.id;
                 output::hint(format!("  Use `goal-loop {command} {id}` or `goal-loop deny {id}`."));
             }
         }

@@ -38,15 +38,16 @@ pub async fn catch_up(
 }
 
 /// Keeps one session's view up to date, and prints its transcript as it grows.
-pub struct Follower<'a> {
-    engine: &'a Connection,
+pub struct Follower {
+    pub engine: Connection,
     events: Events,
     pub session: SessionView,
     pub printer: Printer,
 }
 
-impl<'a> Follower<'a> {
-    pub async fn new(engine: &'a Connection, session: SessionView, printer: Printer) -> ApiResult<Self> {
+impl Follower {
+    pub async fn new(engine: &Connection, session: SessionView, printer: Printer) -> ApiResult<Self> {
+        let engine = engine.passive().await?;
         let subscription =
             Subscription { session: Some(session.id.clone()), transcript: true, ..Subscription::default() };
         let (snapshot, events) = engine.subscribe(&subscription).await?;
@@ -90,6 +91,6 @@ impl<'a> Follower<'a> {
     }
 
     pub async fn catch_up(&mut self) -> ApiResult<()> {
-        catch_up(self.engine, &self.session.id, None, &mut self.printer).await
+        catch_up(&self.engine, &self.session.id, None, &mut self.printer).await
     }
 }

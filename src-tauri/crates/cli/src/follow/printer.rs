@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use goal_loop_protocol::{Entry, EntryBody, State, ToolKind, ToolStatus};
+use goal_loop_protocol::{Entry, EntryBody, Reason, State, ToolKind, ToolStatus};
 
 use crate::{terminal::output, view};
 
@@ -12,7 +12,7 @@ const REMEMBERED: usize = 1000;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Json,
-    /// Leaves out how the loop came to rest, for a command that closes with that.
+    /// Leaves out the states that the command shows itself: a request, and how the loop came to rest.
     Progress,
     Log,
     Verbose,
@@ -140,6 +140,7 @@ impl Printer {
         match (self.format, &entry.body) {
             (Format::Json, _) => output::json(entry),
             (Format::Progress, EntryBody::State { state: State::Paused | State::Ended, .. }) => {}
+            (Format::Progress, EntryBody::State { reason: Some(Reason::Approval), .. }) => {}
             (format, _) => output::print_all(view::entry::entry(entry, format == Format::Verbose)),
         }
     }

@@ -1,8 +1,7 @@
 //! Showing a loop until it ends or pauses.
 
-use std::{pin::pin, time::Duration};
+use std::time::Duration;
 
-use goal_loop_platform::shutdown_signal;
 use goal_loop_protocol::{Activity, ApiResult, Reason, SessionView, Snapshot, Subscription, call};
 use tokio::{
     select,
@@ -14,6 +13,7 @@ use super::{Follower, Format, Printer, approvals::Approvals};
 use crate::{
     connection::Connection,
     exit::Exit,
+    interruption::Interruption,
     terminal::{Line, keyboard, output},
     view::{self, status::Status},
 };
@@ -51,6 +51,7 @@ pub async fn watch(
     session: SessionView,
     newest: u64,
     mut tether: Option<Tether>,
+    mut interruption: Interruption,
     json: bool,
 ) -> ApiResult<Exit> {
     let printer = Printer::new(if json { Format::Json } else { Format::Progress }, newest);
@@ -59,7 +60,6 @@ pub async fn watch(
     let live = output::is_live() && !json;
     let mut frames = interval(FRAME);
     frames.set_missed_tick_behavior(MissedTickBehavior::Skip);
-    let mut signal = pin!(shutdown_signal());
     let mut leave_by = None;
 
     while !has_come_to_rest(&follower.session, leave_by.is_some()) {
@@ -73,16 +73,13 @@ pub async fn watch(
             event = follower.next() => follower.apply(event?).await?,
             line = keyboard::line(), if approvals.is_asking() => {
                 if let Some(answer) = approvals.typed(&follower.session, line)
-                    && let Err(error) = engine.call(answer).await
+                    && let Err(error) = follower.engine.call(answer).await
                 {
                     output::warn(error);
                 }
             }
             _ = frames.tick(), if live && !approvals.is_asking() => draw_progress(&follower),
-            () = &mut signal => {
-                signal.set(shutdown_signal());
-                leaving = true;
-            }
+            () = interruption.next() => leaving = true,
             () = sleep_until(leave_by.unwrap_or_else(Instant::now)), if leave_by.is_some() => break,
         }
         if leaving {
@@ -94,7 +91,8 @@ pub async fn watch(
         }
     }
 
-    follower.catch_up().await?;
+    // The outcome is known, so it is told even if the engine has just left.
+    let _ = follower.catch_up().await;
     follower.printer.flush();
     let session = follower.session;
     if json {
@@ -104,7 +102,7 @@ pub async fn watch(
     }
     if session.unseen && live {
         // Only the app's inbox depends on this, so a refusal must not change the exit status.
-        let _ = engine.call(call::MarkSeen { id: session.id.clone() }).await;
+        let _ = follower.engine.call(call::MarkSeen { id: session.id.clone() }).await;
     }
     Ok(if session.has_live_loop() { Exit::Failure } else { Exit::of_loop(&session) })
 }

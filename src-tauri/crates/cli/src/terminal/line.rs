@@ -2,6 +2,9 @@ use std::fmt::{Display, Write};
 
 use console::{Style, measure_text_width};
 
+/// A column any narrower reads worse than the terminal's own wrapping.
+const NARROWEST: usize = 30;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
     Plain,
@@ -55,9 +58,46 @@ impl Line {
         Self::new().plain(" ".repeat(columns)).then(self.hanging(columns))
     }
 
+    /// Puts a bar before every line.
+    pub fn quoted(self) -> Self {
+        let mut quoted = Self::new().dim("│ ");
+        for (tone, text) in self.0 {
+            for line in text.split_inclusive('\n') {
+                quoted = quoted.toned(tone, line).dim(if line.ends_with('\n') { "│ " } else { "" });
+            }
+        }
+        quoted
+    }
+
+    /// On a terminal, breaks between words to leave room for an indent of `margin`.
+    pub fn fitted(self, margin: usize) -> Self {
+        match super::output::width() {
+            Some(width) if width >= margin + NARROWEST => self.wrapped(width - margin),
+            _ => self,
+        }
+    }
+
+    fn wrapped(mut self, width: usize) -> Self {
+        let mut column = 0;
+        for (_, text) in &mut self.0 {
+            let mut wrapped = String::new();
+            for word in text.split_inclusive([' ', '\n']) {
+                let length = measure_text_width(word.trim_end());
+                if column > 0 && length > 0 && column + length >= width {
+                    wrapped.push('\n');
+                    column = 0;
+                }
+                wrapped.push_str(word);
+                column = if word.ends_with('\n') { 0 } else { column + measure_text_width(word) };
+            }
+            *text = wrapped;
+        }
+        self
+    }
+
     pub(super) fn render(&self, colour: bool) -> String {
         let mut rendered = String::new();
-        for (tone, text) in &self.0 {
+        for (tone, text) in self.0.iter().filter(|(_, text)| !text.is_empty()) {
             let style = Style::new().force_styling(colour);
             let style = match tone {
                 Tone::Plain => style,
@@ -89,12 +129,14 @@ pub fn table<const N: usize>(rows: Vec<[Line; N]>) -> Vec<Line> {
     let widths: [usize; N] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
     let join = |row: [Line; N]| {
-        let mut start = 0;
-        row.into_iter().zip(widths).fold(Line::new(), |line, (cell, width)| {
-            let line = line.clone().plain(" ".repeat(start - line.width())).then(cell.hanging(start));
-            start += width + 2;
-            line
-        })
+        let (mut line, mut start) = (Line::new(), 0);
+        for (column, cell) in row.into_iter().enumerate() {
+            let cell = if column + 1 == N { cell.fitted(start) } else { cell };
+            let padding = " ".repeat(start.saturating_sub(line.width()));
+            line = line.plain(padding).then(cell.hanging(start));
+            start += widths[column] + 2;
+        }
+        line
     };
     rows.into_iter().map(join).collect()
 }
@@ -126,6 +168,12 @@ mod tests {
     fn shows_what_a_terminal_would_obey() {
         let line = Line::from("a\x1b]0;title\x07 b\u{9b}2J c\rd \u{202e}e\r\n\té");
         assert_eq!(line.render(true), "a\\u{1b}]0;title\\u{7} b\\u{9b}2J c\\rd \\u{202e}e\r\n\té");
+    }
+
+    #[test]
+    fn wraps_between_words_and_keeps_a_long_one_whole() {
+        let line = Line::from("one two ").bold("three /a/very/long/path\nx").wrapped(10);
+        assert_eq!(line.render(false), "one two \nthree \n/a/very/long/path\nx");
     }
 
     #[test]

@@ -78,8 +78,8 @@ pub fn width() -> Option<usize> {
 
 /// Draws a line that the next output replaces.
 pub fn progress(line: &Line) {
-    // A line that reaches the last column wraps, and could not be taken back.
-    let columns = width().unwrap_or(80).saturating_sub(1).max(1);
+    // A line that wraps cannot be taken back, so there is room left for an echoed ^C.
+    let columns = width().unwrap_or(80).saturating_sub(3).max(1);
     write(truncate_str(&line.render(colors_enabled()), columns, "…").as_bytes());
     PROGRESS_SHOWN.store(true, Relaxed);
 }

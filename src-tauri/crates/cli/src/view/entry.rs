@@ -68,7 +68,9 @@ pub fn entry(entry: &Entry, verbose: bool) -> Option<Line> {
         }
         EntryBody::State { state: State::Active, .. } if !verbose => return None,
         EntryBody::State { state, reason, detail, until, .. } => {
-            let line = session::state(*state, *reason, *until).dim(format!("  {}", clock(entry.at)));
+            let line = Line::new()
+                .dim(format!("{} ", clock(entry.at)))
+                .then(session::state(*state, *reason, *until));
             detail.iter().fold(line, |line, detail| line.plain("\n").plain(detail))
         }
         EntryBody::Notice { level, text } => match level {
@@ -77,6 +79,7 @@ pub fn entry(entry: &Entry, verbose: bool) -> Option<Line> {
             Level::Error => Line::new().bad("error: ").plain(text),
         },
     };
+    let line = if verbose { line } else { line.fitted(indent(entry) + 2) };
     Some(line.hanging(2).indented(indent(entry)))
 }
 
@@ -87,8 +90,8 @@ pub fn prose(entry: &Entry, text: &str, verbose: bool) -> Option<Line> {
         return None;
     }
     let tone = if thinking { Tone::Dim } else { Tone::Plain };
-    let lines = text.lines().map(|line| Line::new().dim("│ ").toned(tone, line));
-    Some(lines.reduce(|all, line| all.plain("\n").then(line))?.indented(indent(entry)))
+    let text = Line::new().toned(tone, text.strip_suffix('\n').unwrap_or(text));
+    Some(text.fitted(indent(entry) + 2).quoted().indented(indent(entry)))
 }
 
 fn indent(entry: &Entry) -> usize {

@@ -1,4 +1,4 @@
-//! Wire types as lines for people. Nothing here does any I/O.
+//! Wire types as lines for people. Nothing here prints.
 
 pub mod diff;
 pub mod entry;
@@ -31,10 +31,6 @@ pub fn tokens(count: u64) -> String {
         1000..999_950 => format!("{:.1}k", count as f64 / 1e3),
         _ => format!("{:.1}M", count as f64 / 1e6),
     }
-}
-
-pub fn short_id(id: &str) -> &str {
-    id.get(..8).unwrap_or(id)
 }
 
 /// The start of `text`, on one line.

@@ -2,11 +2,11 @@
 
 use goal_loop_protocol::{Delivery, LoopView, Reason, SessionView, State, Tokens, WorktreeState};
 
-use super::{now, short_id, span};
+use super::{now, span};
 
 /// Command lines to copy, the likeliest first.
 pub fn commands(session: &SessionView) -> Vec<String> {
-    let id = short_id(&session.id);
+    let id = &session.id;
     let line = |(command, arguments)| format!("goal-loop {command} {id} {arguments}").trim_end().into();
     steps(session).into_iter().map(line).collect()
 }

@@ -1,11 +1,11 @@
 //! How a session stands.
 
 use goal_loop_protocol::{
-    Activity, Approval, Delivery, Dollars, LoopView, Millis, OutboxMessage, Proof, Reason, SessionView,
-    State, Tokens, Worktree, WorktreeState, head,
+    Account, Activity, Approval, Delivery, Dollars, LoopView, Millis, OutboxMessage, Proof, Reason,
+    SessionView, State, Tokens, Worktree, WorktreeState, head,
 };
 
-use super::{clock, counted, entry::mark, next, now, one_line, short_id, span, tokens};
+use super::{clock, counted, entry::mark, next, now, one_line, span, tokens};
 use crate::terminal::{Line, Tone, table};
 
 pub fn state(state: State, reason: Option<Reason>, until: Option<Millis>) -> Line {
@@ -29,11 +29,11 @@ fn standing(session: &SessionView) -> Line {
 
 /// The id, the state and the count, and the messages that the agent does not have yet.
 pub fn brief(session: &SessionView) -> Vec<Line> {
-    let line = Line::new().dim(short_id(&session.id)).plain("  ").then(standing(session));
+    let line = Line::new().dim(&session.id).plain("  ").then(standing(session));
     let line = session.goal_loop.iter().fold(line, |line, goal_loop| {
         line.plain(format!(", iteration {}/{}", goal_loop.iteration, goal_loop.cap))
     });
-    [line].into_iter().chain(session.outbox.iter().map(|it| message(it, 100).indented(10))).collect()
+    [line].into_iter().chain(session.outbox.iter().map(|it| message(it, 100).indented(2))).collect()
 }
 
 pub fn activity(activity: Activity) -> &'static str {
@@ -55,7 +55,7 @@ pub fn list(sessions: &[SessionView], title_width: usize) -> Vec<Line> {
         let count = session.goal_loop.as_ref().map(|it| format!("{}/{}", it.iteration, it.cap));
         let archived = if session.archived { "(archived) " } else { "" };
         [
-            short_id(&session.id).into(),
+            Line::from(&session.id),
             standing(session),
             count.unwrap_or_default().into(),
             one_line(&session.agent, 20).into(),
@@ -72,7 +72,7 @@ pub fn list(sessions: &[SessionView], title_width: usize) -> Vec<Line> {
     });
     for (row, below) in lines[1..].iter_mut().zip(below) {
         for line in below {
-            *row = std::mem::take(row).plain("\n").then(line.indented(10));
+            *row = std::mem::take(row).plain("\n").then(line.indented(2));
         }
     }
     lines
@@ -134,9 +134,10 @@ pub fn ending(session: &SessionView) -> Vec<Line> {
 
 pub fn agent(session: &SessionView) -> Line {
     let model = session.model.as_ref().map(|model| format!(" ({model})")).unwrap_or_default();
-    let terms = match session.agent.as_str() {
-        "demo" => "  scripted: no model runs, and nothing is spent".into(),
-        _ => format!("  paid by {}, permissions {}", session.account, session.permissions),
+    let terms = match session.account {
+        _ if session.agent == "demo" => "  scripted: no model runs, and nothing is spent".into(),
+        Account::Unknown => format!("  permissions {}", session.permissions),
+        account => format!("  paid by {account}, permissions {}", session.permissions),
     };
     Line::from(&session.agent).plain(model).dim(terms)
 }
