@@ -83,11 +83,11 @@ async fn a_sleep_lock_is_held_until_it_is_dropped_or_its_owner_dies() {
         let ((what, who, _, mode), mut lock) = locks.recv().unwrap();
         assert_eq!([what, who, mode], ["idle:sleep", "Goal Loop", "block"]);
         lock.set_read_timeout(Some(Duration::from_millis(200))).unwrap();
-        assert!(lock.read(&mut [0]).is_err(), "the lock was let go early");
+        assert!(lock.read_to_end(&mut Vec::new()).is_err(), "the lock was let go early");
 
         if dies { owner.kill() } else { writeln!(owner.stdin.as_mut().unwrap()) }.unwrap();
         lock.set_read_timeout(Some(PATIENCE)).unwrap();
-        assert_eq!(lock.read(&mut [0]).unwrap(), 0);
+        assert_eq!(lock.read_to_end(&mut Vec::new()).unwrap(), 0);
         owner.kill().unwrap();
         owner.wait().unwrap();
     }
