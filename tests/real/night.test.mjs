@@ -15,6 +15,7 @@ import {
   shell,
   usageLimit,
   wait,
+  write,
 } from "../support/model/index.mjs";
 import { GOAL } from "../support/world.mjs";
 import { onEachAgent } from "./each-agent.mjs";
@@ -139,3 +140,23 @@ onEachAgent("a request runs if it is allowed, and never if nobody answers", asyn
   );
   assertIncludes(markdown, "touch unanswered");
 });
+
+onEachAgent("the same call with the same result is nothing new, times and durations aside", async (world) => {
+  world.model.script([shell('echo "$(date -u +%FT%TZ) 3 tests failed in 0.$$s"')]);
+  assert.equal((await (await world.loop()).rests("paused(stalled)")).iteration, 4);
+});
+
+onEachAgent(
+  "by default the agent edits the folder and runs the loop's check unattended",
+  { files: { "check.sh": "#!/bin/sh\necho $((6 * 7)) checked\n" }, settings: { permissions: undefined } },
+  async (world) => {
+    world.model.script([write("greeting.txt", "hello\n"), shell("./check.sh"), done()]);
+    const session = await world.loop({ checks: ["./check.sh"], review: "off" }, { approval_timeout: "1s" });
+
+    await session.rests("ended(done)");
+    assert.equal((await session.view()).permissions, "auto");
+    assert.equal(world.read("greeting.txt"), "hello\n");
+    assertIncludes((await world.model.request({ kind: "main", step: 2 })).results[1], "42 checked");
+    assert.deepEqual(await session.entries("approval"), []);
+  },
+);

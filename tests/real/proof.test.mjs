@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 
-import { assertIncludes, greeting, inOrder } from "../support/fixtures.mjs";
+import { assertIncludes, greeting, inOrder, work } from "../support/fixtures.mjs";
 import { costing, done, read, shell, start, verdict, write } from "../support/model/index.mjs";
 import { onEachAgent } from "./each-agent.mjs";
 
@@ -64,3 +64,12 @@ onEachAgent(
     assert.ok(!world.stream.events.some((event) => event.session?.approvals?.length), "The reviewer asked the user");
   },
 );
+
+onEachAgent("every-turn review can end the loop without a claim", async (world) => {
+  world.model.script({ main: work, reviewer: inOrder([verdict(false, "One line is too few.")], [verdict(true)]) });
+  const session = await world.loop({ review: "every-turn" });
+
+  const loop = await session.rests("ended(done)");
+  assert.deepEqual([loop.iteration, loop.proof], [2, ["review"]]);
+  assertIncludes(world.model.turns[1].prompt, "One line is too few.");
+});

@@ -68,6 +68,7 @@ export class World {
     this.env = {
       ...isolate({ root: this.root, agents: pinned, model: this.model, subscription }),
       GOAL_LOOP_HOME: this.home,
+      GIT_CEILING_DIRECTORIES: this.root,
       SCRIPTED_MODEL_URL: `${this.model.url}/scripted/v1/chat/completions`,
       DBUS_SESSION_BUS_ADDRESS: noBus,
       DBUS_SYSTEM_BUS_ADDRESS: noBus,

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 
 import { assertIncludes, assertQuiet, doneAt, greeting, inOrder, iterationsSent, work } from "../support/fixtures.mjs";
-import { done, Gate, hang, read, say, shell, usageLimit } from "../support/model/index.mjs";
+import { costing, done, Gate, hang, read, say, shell, usageLimit } from "../support/model/index.mjs";
 import { allGone } from "../support/processes.mjs";
 import { GOAL, scenario } from "../support/world.mjs";
 
@@ -147,4 +147,25 @@ scenario("a model can be picked from the agent's list", { script: doneAt(1) }, a
 
   await (await world.loop({ review: "off" }, { model: id })).rests("ended(done)");
   assert.match(world.model.turns[0].model, /sonnet/);
+});
+
+scenario("a branch of a loop that is over its budget is over it too", async (world) => {
+  world.model.script([costing({ input: 120_000 }, shell("true")), hang()]);
+  const origin = await world.loop({ max_tokens: "100k" });
+  await origin.rests("paused(budget)");
+
+  const branch = world.session((await origin.call("branch")).id);
+  await assert.rejects(branch.call("resume"), { code: "over_budget" });
+});
+
+scenario("a hand-over leaves a paused loop paused", { agents: ["claude", "scripted"], script: work }, async (world) => {
+  const session = await world.loop({ cap: 1 });
+  await session.rests("paused(cap)");
+  await session.call("hand_over", { agent: "scripted" });
+  await session.rests("paused(cap)");
+  await world.restart();
+
+  await session.call("raise_cap", { cap: 2 });
+  await session.rests("paused(cap)");
+  assert.deepEqual(turnsOf(world), ["claude 1", "scripted 2"]);
 });

@@ -1,10 +1,13 @@
 // Subagents, background commands, and turns that the agent begins by itself.
 
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { assertQuiet, greeting, inOrder, iterationsSent, lingering, work } from "../support/fixtures.mjs";
 import { costing, done, Gate, hang, say, shell, start, subagent, wait } from "../support/model/index.mjs";
 import { allGone, survivors } from "../support/processes.mjs";
+import { eventually } from "../support/waiting.mjs";
 import { GOAL, scenario } from "../support/world.mjs";
 
 /** Claude Code begins a turn of its own when this ends, which it does once `go` exists. */
@@ -119,3 +122,19 @@ scenario(
     await allGone(server, 7000);
   },
 );
+
+scenario("after the loop's end, the agent may begin a turn only once the user has spoken", async (world) => {
+  world.model.script(inOrder([backgroundTask, done()], [shell("sleep 1; touch unasked")]));
+  const session = await world.loop({ review: "off" });
+  await session.rests("ended(done)");
+  world.write("go", "");
+  await sleep(3000);
+  assert.ok(!world.has("unasked"));
+
+  rmSync(world.path("go"));
+  world.model.script(inOrder([backgroundTask], [shell("touch unasked")]));
+  await session.say("Start that task again.");
+  await session.idle();
+  world.write("go", "");
+  await eventually("the agent's own turn", () => world.has("unasked"));
+});

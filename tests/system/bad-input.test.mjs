@@ -24,7 +24,7 @@ scenario(
       ["an empty goal", [" \n "], /goal/i],
       ["a goal past the size limit", ["x".repeat(LONGEST_TEXT + 1)], /100[, ]?000|100 kB/],
       ["a cap of 0", [GOAL, "--cap", "0"], /cap[^]*\b1\b/],
-      ["an empty check", [GOAL, "--check", " "], /check/i],
+      ["an empty check", [GOAL, "--check", " "], /empty[^]*command/],
       ["a time that is none", [GOAL, "--until", "teatime"], /teatime[^]*\d:\d\d/],
       ["a budget of nothing", [GOAL, "--max-tokens", "0"], /token/i],
       ["a worktree outside a repository", [GOAL, "--worktree"], /git/i],

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { chmodSync, symlinkSync } from "node:fs";
+import { chmodSync, symlinkSync, truncateSync } from "node:fs";
 
 import { assertIncludes, assertLacks, inOrder, work } from "../support/fixtures.mjs";
 import { contentsOf, sizeOf } from "../support/folders.mjs";
@@ -149,4 +149,36 @@ scenario("deleting a session frees its checkpoints, and leaves the folder", asyn
   await assert.rejects(session.view(), { code: "not_found" });
   await eventually("the space to be freed", () => sizeOf(world.home) < size - bytes * 0.9);
   assert.ok(world.has("noise.bin") && world.has("a.txt"));
+});
+
+/** A file of this size that takes no space. */
+function hollow(world, name, megabytes) {
+  world.write(name, "");
+  truncateSync(world.path(name), megabytes * 2 ** 20);
+}
+
+scenario("a file past the size limit is named, and a restore leaves it alone", async (world) => {
+  hollow(world, "film.mov", 60);
+  const session = await after(world, "echo one > a.txt");
+
+  assertIncludes((await session.report()).markdown, "film.mov");
+  await session.call("restore", { checkpoint: "0" });
+  assert.deepEqual([world.has("film.mov"), world.has("a.txt")], [true, false]);
+});
+
+scenario("a folder past the size limit needs --no-checkpoints", { script: work }, async (world) => {
+  for (let part = 0; part < 60; part++) hollow(world, `part-${part}.bin`, 40);
+
+  const refused = await world.cli(["run", "Tidy up.", "--cap", "1"]);
+  assertIncludes(refused.stderr, "--no-checkpoints");
+  assert.deepEqual(await world.call("list_sessions"), []);
+  assert.equal((await world.cli(["run", "Tidy up.", "--cap", "1", "--no-checkpoints"])).status, 3);
+});
+
+scenario("a folder that the agent deletes can be restored", { files: { "a.txt": "mine\n" } }, async (world) => {
+  const session = await after(world, `cd .. && rm -r '${world.dir}'`);
+  assert.ok(!world.has("."));
+
+  await session.call("restore", { checkpoint: "0" });
+  assert.equal(world.read("a.txt"), "mine\n");
 });

@@ -1,9 +1,11 @@
 // The count only rises, the cap pauses, and a restart changes neither.
 
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 
 import { assertIncludes, assertQuiet, doneAt, greeting, inOrder, iterationsSent, work } from "../support/fixtures.mjs";
-import { done, Gate, hang, say } from "../support/model/index.mjs";
+import { blocked, done, Gate, hang, say, shell } from "../support/model/index.mjs";
 import { allGone } from "../support/processes.mjs";
 import { GOAL, scenario } from "../support/world.mjs";
 
@@ -164,8 +166,9 @@ scenario("a resume that would change who pays asks first", { subscription: true 
   await assert.rejects(session.call("resume", {}, { env }), { code: "needs_confirmation", message: /API key/ });
   await session.rests("paused(interrupted)");
 
-  assert.equal((await session.call("resume", {}, { env, confirmed: true })).account, "api_key");
+  await session.call("resume", {}, { env, confirmed: true });
   await session.rests("ended(done)");
+  assert.equal((await session.view()).account, "api_key");
 });
 
 scenario(
@@ -186,3 +189,71 @@ scenario(
     assertIncludes(world.model.turns[1].text, "marmalade");
   },
 );
+
+scenario("a resume brings its own environment, also to an agent that is still open", async (world) => {
+  world.model.script([shell('echo "$FLAVOUR" >> flavours')]);
+  const session = await world.loop({ cap: 1 });
+  await session.rests("paused(cap)");
+
+  await session.call("raise_cap", { cap: 2 }, { env: { ...world.env, FLAVOUR: "mint" } });
+  await session.rests("paused(cap)");
+  assert.equal(world.read("flavours"), "\nmint\n");
+});
+
+scenario("many resumes at once send one continuation", async (world) => {
+  world.model.script([hang()]);
+  const session = await world.loop();
+  await world.model.request({ iteration: 1 });
+  await world.restart();
+
+  await Promise.allSettled(Array.from({ length: 10 }, () => session.call("resume")));
+  await world.model.request({ iteration: 2 });
+  await assertQuiet(world);
+  assert.equal((await session.loop()).iteration, 2);
+});
+
+scenario("a reply to a loop that is blocked at its cap grants no iteration", async (world) => {
+  world.model.script(inOrder([blocked("Which language?")]));
+  const session = await world.loop({ cap: 1 });
+  await session.rests("paused(blocked)");
+  await session.say("French.");
+
+  await session.rests("paused(cap)");
+  assert.deepEqual(iterationsSent(world), [1, null]);
+});
+
+scenario("a conversation that the agent has lost is replaced, with a brief and the count", async (world) => {
+  world.model.script(inOrder([say("I renamed the module.")], [done()]));
+  const session = await world.loop({ cap: 1, review: "off" });
+  await session.rests("paused(cap)");
+  await world.restart("SIGTERM");
+  rmSync(join(world.env.HOME, ".claude/projects"), { recursive: true });
+
+  await session.call("raise_cap", { cap: 2 });
+  await session.rests("ended(done)");
+  assertIncludes(world.model.turns[1].prompt, "iteration 2/2", GOAL, "I renamed the module.");
+});
+
+scenario("the user's next loop in a session has its own count, diff and report", async (world) => {
+  world.model.script(doneAt(2));
+  const session = await world.loop({ review: "off" });
+  await session.rests("ended(done)");
+
+  world.model.script([shell("touch farewell.txt"), done()]);
+  await session.call("start_loop", { goal_loop: { goal: "Write a farewell.", review: "off" } });
+  assert.equal((await session.rests("ended(done)")).spend.tokens, 330);
+  assert.deepEqual(iterationsSent(world), [1, 2, 1]);
+  const { iterations, changes } = await session.report();
+  assert.deepEqual([iterations.at(-1).number, changes.map(({ path }) => path)], [1, ["farewell.txt"]]);
+});
+
+scenario("once the user agrees that another account pays, the old one is not charged", async (world) => {
+  world.model.script(work);
+  const session = await world.loop({ cap: 1 });
+  const { spend } = await session.rests("paused(cap)");
+
+  const { ANTHROPIC_API_KEY: key, ...rest } = world.env;
+  await session.call("raise_cap", { cap: 2 }, { env: { ...rest, CLAUDE_CODE_OAUTH_TOKEN: key }, confirmed: true });
+  assert.equal((await session.rests("paused(cap)")).spend.cost, spend.cost);
+  assert.equal((await session.view()).account, "subscription");
+});

@@ -14,35 +14,41 @@ const SEED = process.env.TEST_SEED ?? "1";
 let draws = 0;
 const below = (limit) => createHash("sha256").update(`${SEED}/${draws++}`).digest().readUInt32BE() % limit;
 
-/** What a user does, until the engine dies. Each message is noted before it is sent, and again when it is taken. */
+/** One thing that a user does. A message is noted before it is sent, and again when the engine has taken it. */
 async function act(session, messages) {
-  for (;;) {
-    const { goal_loop: loop } = await session.view();
-    if (loop.at_cap) await session.call("raise_cap", { cap: loop.cap + 1 + below(4) });
-    else if (loop.state === "paused") await session.call("resume");
-    else if (below(8) === 0) await session.call("pause");
-    else if (below(3) === 0) {
-      const text = `Message number ${messages.size}.`;
-      messages.set(text, false);
-      await session.say(text, { now: below(5) === 0 });
-      messages.set(text, true);
-    }
-    await sleep(below(120));
+  const loop = await session.loop();
+  if (loop.at_cap) await session.call("raise_cap", { cap: loop.cap + 1 + below(6) });
+  else if (loop.state === "paused") await session.call("resume");
+  else if (below(12) === 0) await session.call("pause");
+  else if (below(6) === 0) {
+    const text = `Message number ${messages.size}.`;
+    messages.set(text, false);
+    await session.say(text, { now: below(5) === 0 });
+    messages.set(text, true);
   }
 }
 
-/** Kills the engine soon after it starts its work, or soon after the agent does. */
+async function actUntilKilled({ engine }, session, messages) {
+  while (!engine.child.killed) {
+    await act(session, messages).catch((error) => {
+      // The loop may move on between the look and the call.
+      const expected = error.request ? ["refused", "at_cap"].includes(error.code) : engine.child.killed;
+      if (!expected) throw error;
+    });
+    await sleep(below(80));
+  }
+}
+
+/** Kills the engine as it starts its agent, or some way into one of the next few turns. */
 async function crash(world, session, messages) {
-  const turns = world.model.turns.length;
-  const acting = act(session, messages).catch((error) => {
-    // The loop may have moved on between a look and a call.
-    if (error.request && !["refused", "at_cap"].includes(error.code)) throw error;
-  });
-  if (below(4) > 0) await Promise.race([acting, world.model.request({ kind: "main", step: 0 }, turns + 1)]);
+  const [past, more] = [world.model.turns.length, below(5)];
+  const acting = actUntilKilled(world, session, messages);
+  await Promise.race([acting, world.model.until("more turns", () => world.model.turns.length >= past + more)]);
   const processes = world.descendants();
-  await sleep(below(250));
-  await world.kill();
-  await acting;
+  await sleep(below(300));
+  // Not `world.kill`, which lists processes first: that holds up the model, so the engine would be at rest.
+  world.engine.child.kill("SIGKILL");
+  await Promise.all([acting, world.engine.finished()]);
   await allGone(processes, 3000);
 }
 

@@ -9,6 +9,7 @@ import { assertIncludes, assertLacks } from "../support/fixtures.mjs";
 import { bearer, send } from "../support/http.mjs";
 import { McpClient } from "../support/mcp.mjs";
 import { done, Gate, hang, shell, verdict } from "../support/model/index.mjs";
+import { eventually } from "../support/waiting.mjs";
 import { scenario } from "../support/world.mjs";
 
 const SCRIPTED = { agents: ["scripted"] };
@@ -121,7 +122,7 @@ scenario("a reviewer's token gives a verdict and nothing else, and only while it
   assert.equal((await (await McpClient.connect(url, headers)).call("goal_loop_complete", CLAIM)).failed, true);
   gate.release();
   await session.rests("ended(done)");
-  await assert.rejects(McpClient.connect(url, headers), isRefusal);
+  await eventually("the token to be retired", () => McpClient.connect(url, headers).then(() => false, isRefusal), 5000);
 });
 
 scenario("the client's environment reaches the agent, and no secret reaches the disk", SCRIPTED, async (world) => {

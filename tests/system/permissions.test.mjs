@@ -64,20 +64,6 @@ scenario(
   },
 );
 
-scenario(
-  "auto is the default, and lets an agent edit unattended",
-  { settings: { permissions: undefined } },
-  async (world) => {
-    world.model.script([write("greeting.txt", "hello"), done()]);
-    const session = await world.loop();
-
-    await session.rests("ended(done)");
-    assert.equal((await session.view()).permissions, "auto");
-    assert.ok(world.has("greeting.txt"));
-    assert.equal(shown(world), 0);
-  },
-);
-
 scenario("auto is edits for an agent that has no guarded mode", { agents: ["scripted"] }, async (world) => {
   world.model.script([write("greeting.txt", "hello"), shell("touch ran"), done()]);
   const session = await world.loop({}, { permissions: "auto" });

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 
 import { assertIncludes, assertLacks, greeting, inOrder } from "../support/fixtures.mjs";
-import { done, read, say, shell, verdict, wait, write } from "../support/model/index.mjs";
+import { done, read, say, shell, together, verdict, wait, write } from "../support/model/index.mjs";
 import { GOAL, scenario } from "../support/world.mjs";
 
 scenario("the report tells the whole night, also after a restart", { files: greeting.files }, async (world) => {
@@ -62,7 +62,7 @@ scenario("the report of a paused loop says why, and what to do", async (world) =
 scenario("text from agents and checks stays text in the report and the terminal", async (world) => {
   const hostile = "\x1b]0;a new title\x07\x1b[2J<script>alert(1)</script> ![x](https://example.invalid/x.png)\n# Proof";
   world.write("noisy.txt", hostile);
-  world.model.script([say(hostile), shell("cp noisy.txt copy.txt"), done(hostile)]);
+  world.model.script([together(say(hostile), shell("cat noisy.txt")), done(hostile)]);
   const session = await world.loop({ checks: ["cat noisy.txt"], review: "off" });
   await session.rests("ended(done)");
 

@@ -128,15 +128,6 @@ scenario("rejections of a folder that keeps changing do not pause", { agents: ["
   await (await world.loop({ cap: 5 })).rests("paused(cap)");
 });
 
-scenario("every-turn review can end the loop without a claim", async (world) => {
-  world.model.script({ main: work, reviewer: inOrder([verdict(false, "One line is too few.")], [verdict(true)]) });
-  const session = await world.loop({ review: "every-turn" });
-
-  const loop = await session.rests("ended(done)");
-  assert.deepEqual([loop.iteration, loop.proof], [2, ["review"]]);
-  assertIncludes(world.model.turns[1].prompt, "One line is too few.");
-});
-
 scenario("every-turn review cannot end the loop while a check fails", { files: greeting.files }, async (world) => {
   world.model.script(work);
   await (await world.loop({ review: "every-turn", checks: [greeting.check], cap: 2 })).rests("paused(cap)");

@@ -89,3 +89,21 @@ scenario("with the switch off, live loops pause, no loop starts and the tools ar
   await live.call("resume");
   await live.rests("ended(done)");
 });
+
+// Only on Linux can the lock be put out of reach: a world has no bus to ask for it.
+if (process.platform === "linux") {
+  scenario(
+    "a live loop that cannot keep the machine awake says so",
+    { settings: { keep_awake: true } },
+    async (world) => {
+      world.model.script([hang()]);
+      const failed = world.stream.next("the lock to fail", ({ type, problem }) => type === "sleep_lock" && problem);
+      const session = await world.loop();
+      await failed;
+
+      const cleared = world.stream.next("the warning to go", ({ type, problem }) => type === "sleep_lock" && !problem);
+      await session.call("stop");
+      await cleared;
+    },
+  );
+}

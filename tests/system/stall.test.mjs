@@ -17,11 +17,6 @@ scenario("asking to proceed in new words stalls after three, and Resume gives th
   assert.equal((await session.rests("paused(stalled)")).iteration, 6);
 });
 
-scenario("the same call with the same result is nothing new, times and durations aside", async (world) => {
-  world.model.script([shell('echo "$(date -u +%FT%TZ) 3 tests failed in 0.$$s"')]);
-  assert.equal((await (await world.loop()).rests("paused(stalled)")).iteration, 4);
-});
-
 scenario("going back and forth between two trees is nothing new", async (world) => {
   world.model.script([shell("if [ -e flag ]; then rm flag; else touch flag; fi")]);
   assert.equal((await (await world.loop()).rests("paused(stalled)")).iteration, 4);
@@ -67,4 +62,16 @@ scenario("a turn that repeats a failing call without end is interrupted, and the
   await assertQuiet(world);
   assert.deepEqual(iterationsSent(world), [1, 2, 3]);
   assert.ok(world.model.find({ iteration: 1 }).length >= 20);
+});
+
+scenario("a check that changes its exit status is progress", { agents: ["scripted"] }, async (world) => {
+  // The agent claims every turn, and only the check, whose tally is outside the folder, differs.
+  const check = "echo >> ../tally; exit $(wc -l < ../tally)";
+  world.model.script([done()]);
+  await (await world.loop({ checks: [check], cap: 6 })).rests("paused(cap)");
+});
+
+scenario("claiming in new words while a check fails is nothing new", async (world) => {
+  world.model.script(({ iteration }) => [done(`Done, take ${iteration}.`)]);
+  assert.ok((await (await world.loop({ checks: ["false"] })).rests("paused(stalled)")).iteration <= 4);
 });

@@ -10,7 +10,7 @@ import {
   iterationsSent,
   occurrences,
 } from "../support/fixtures.mjs";
-import { done, Gate, hang } from "../support/model/index.mjs";
+import { done, Gate, hang, httpFault, usageLimit } from "../support/model/index.mjs";
 import { scenario } from "../support/world.mjs";
 
 /** A loop in the middle of its first turn, whose later iterations claim done. */
@@ -139,4 +139,36 @@ scenario("Stop voids a claim", async (world) => {
   await session.call("stop");
 
   assert.deepEqual((await session.rests("ended(stopped)")).proof, []);
+});
+
+scenario(
+  "a message typed during a usage limit waits for the reset, and is not lost",
+  { subscription: true },
+  async (world) => {
+    let resetsAt;
+    world.model.script(({ at, iteration }) => {
+      resetsAt ??= Math.ceil(at / 1000) * 1000 + 4000;
+      return at < resetsAt ? usageLimit(resetsAt) : iteration ? [done()] : [];
+    });
+    const session = await world.loop({ review: "off" });
+    await session.reaches("waiting(limit)");
+    await session.say("Use lower case.");
+
+    assert.equal((await session.rests("ended(done)")).iteration, 1);
+    assert.equal(world.model.find(({ at }) => at < resetsAt).length, 1);
+    assert.equal(occurrences(world.model.turns.at(-1).text, "Use lower case."), 1);
+  },
+);
+
+scenario("a message whose turn fails still reaches the model", async (world) => {
+  world.env.CLAUDE_CODE_MAX_RETRIES = "0";
+  const gate = new Gate();
+  world.model.script(inOrder([hang(gate)], [httpFault(500)], [done()], [done()]));
+  const session = await world.loop({ review: "off" });
+  await gate.reached();
+  await session.say("Use lower case.");
+  gate.release();
+
+  await session.rests("ended(done)");
+  assert.equal(occurrences(world.model.turns.at(-1).text, "Use lower case."), 1);
 });

@@ -5,6 +5,7 @@ import assert from "node:assert/strict";
 import { assertIncludes, assertQuiet, inOrder, iterationsSent, lingering } from "../support/fixtures.mjs";
 import { done, Gate, hang, wait } from "../support/model/index.mjs";
 import { allGone } from "../support/processes.mjs";
+import { eventually } from "../support/waiting.mjs";
 import { scenario } from "../support/world.mjs";
 
 const MINUTE = 60_000;
@@ -120,4 +121,25 @@ scenario("the command of a wait that nobody approves never runs", async (world) 
   assert.ok(!world.has("ran"));
   assert.deepEqual(iterationsSent(world), [1, 2]);
   assertIncludes((await session.report()).denied[0].detail, "touch ran");
+});
+
+scenario("after a restart the command of a wait is not run a second time", async (world) => {
+  const session = await waitingFor(world, { command: "echo run >> runs; sleep 600" });
+  await eventually("the command to start", () => world.has("runs"));
+  await world.restart();
+
+  await session.call("resume");
+  await session.rests("ended(done)");
+  assert.equal(world.read("runs"), "run\n");
+});
+
+scenario("a file that appears while the loop is paused sends nothing until Resume", async (world) => {
+  const session = await waitingFor(world, { path: "reply.txt" });
+  await session.reaches("waiting(agent)");
+  await session.call("pause");
+  world.write("reply.txt", "");
+  await assertQuiet(world);
+
+  await session.call("resume");
+  await session.rests("ended(done)");
 });

@@ -32,7 +32,8 @@ scenario("the webhook hears of a request, a pause and the end, and of nothing ro
   );
   const session = await world.loop({}, { permissions: "ask" });
 
-  assertIncludes((await post(1)).body, "work.log");
+  // Slack shows `text`, and refuses a post without it.
+  assert.match(JSON.parse((await post(1)).body).text, /approval[^]*greeting/i);
   await session.answer(true);
   await session.rests("paused(blocked)");
   assertIncludes((await post(2)).body, "café");

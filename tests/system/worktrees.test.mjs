@@ -53,11 +53,14 @@ scenario("checks run in the worktree, and the agent's commits are part of the re
 
 scenario("a worktree says truly whether uncommitted changes came along", REPOSITORY, async (world) => {
   world.write("greeting.txt", "an uncommitted edit\n");
-  const { session, path, carried_changes } = await finished(world, "echo new > new.txt");
+  world.model.script([shell("echo new > new.txt"), done()]);
+  const { stdout, stderr } = await world.cli(["run", "Add a file.", "--worktree"]);
+  const [{ id, worktree }] = await world.call("list_sessions");
+  const { path, carried_changes } = worktree;
 
   assert.equal(readFileSync(join(path, "greeting.txt"), "utf8") === "an uncommitted edit\n", carried_changes);
-  assert.match(JSON.stringify(await session.entries("notice")), /uncommitted/i);
-  await session.call("apply_worktree");
+  assert.match(stdout + stderr, /uncommitted/i);
+  await world.session(id).call("apply_worktree");
   assert.deepEqual([world.read("greeting.txt"), world.read("new.txt")], ["an uncommitted edit\n", "new\n"]);
 });
 
