@@ -61,8 +61,9 @@ impl Preset for Gemini {
         let is_reviewer = launch.access == Access::ReadOnly;
         let rules = if is_reviewer { REVIEWER_POLICY } else { WORKER_POLICY };
         let server = tool::SERVER;
-        let ours =
-            format!("[[rule]]\ntoolName = '*'\nmcpName = '{server}'\ndecision = 'allow'\npriority = 999\n");
+        // A rule by `mcpName` loses to any rule for every tool, whatever their priorities.
+        let names = json!(tool::ALL.map(|name| format!("mcp_{server}_{name}")));
+        let ours = format!("[[rule]]\ntoolName = {names}\ndecision = 'allow'\npriority = 999\n");
         let policy = config::write(launch, "gemini.toml", &(ours + rules))?;
         if policy.contains(',') {
             return Err(Fault::delivery(format!(
