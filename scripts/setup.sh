@@ -90,10 +90,10 @@ need_linters() {
     rustup component add rustfmt clippy
 }
 
-# The command line's tests use tmux as a real terminal.
-need_terminal() {
+# The command line is tested in tmux, and on Linux Codex sandboxes its commands with bubblewrap.
+need_test_programs() {
     if has apt-get; then
-        apt_install tmux procps
+        apt_install tmux procps bubblewrap
     elif ! has tmux && has brew; then
         echo "Installing tmux with Homebrew"
         brew install tmux

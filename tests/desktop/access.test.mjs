@@ -52,7 +52,7 @@ for (const theme of ["light", "dark"]) {
       await audit("palette");
       await page.press("Escape");
       await page.click("button", /^Overview/);
-      await page.find("heading", "Overview");
+      await page.find("heading", /^Inbox/);
       await audit("overview");
       await page.click("button", "Settings");
       await page.find("switch", "Goal loop");

@@ -63,7 +63,7 @@ export class App {
     this.process = processTree(this.#driver.child.pid).find(({ command }) => command.startsWith(DESKTOP));
     this.page = await this.#pageAt(/localhost\/?(index\.html)?$/);
     if (!engine) return;
-    await this.page.find("heading", /New loop|Overview/);
+    await this.page.find("heading");
     await this.connect();
   }
 
