@@ -19,17 +19,17 @@ const addressFile = (world) => join(world.home, "engine.json");
 const enginePid = (world) => JSON.parse(readFileSync(addressFile(world), "utf8")).pid;
 
 /** A server of the test's own in the engine's place. Resolves with the requests that it gets. */
-async function standIn(world, context, answer) {
+async function standIn(world, context, answer, identity = "known") {
   const requests = [];
   const server = createServer((request, response) => {
     requests.push(request.url);
-    answer(request, response);
+    answer(request, response.setHeader("x-engine-identity", identity));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   context.after(() => server.close());
   writeFileSync(
     addressFile(world),
-    JSON.stringify({ port: server.address().port, token: "old", pid: NO_PROCESS, version: "0" }),
+    JSON.stringify({ port: server.address().port, token: "old", identity: "known", pid: NO_PROCESS, version: "0" }),
   );
   return requests;
 }
@@ -68,7 +68,7 @@ scenario("the address that a killed engine left, or a torn one, is passed over",
 });
 
 scenario("another server on the old port is sent no request", noEngine(), async (world, context) => {
-  const requests = await standIn(world, context, (_, response) => response.end("hello"));
+  const requests = await standIn(world, context, (_, response) => response.writeHead(204).end(), "guessed");
   await succeeds(world, ["open"]);
   assert.deepEqual(requests, ["/ping"]);
 });

@@ -57,7 +57,7 @@ impl Client {
 
     /// `confirmed` agrees to what an [`ErrorCode::NeedsConfirmation`] asked.
     pub async fn send<R: DeserializeOwned>(&self, request: Request, confirmed: bool) -> ApiResult<R> {
-        let repeatable = only_reads(&request);
+        let repeatable = request.only_reads();
         let envelope = Envelope { request, env: self.0.env.clone(), confirmed };
         let (response, engine) =
             self.exchange(repeatable, |http, engine| http.post(url(engine, "call")).json(&envelope)).await?;
@@ -114,20 +114,6 @@ impl Events {
             }
         }
     }
-}
-
-fn only_reads(request: &Request) -> bool {
-    matches!(
-        request,
-        Request::GetSession(_)
-            | Request::ListSessions(_)
-            | Request::Transcript(_)
-            | Request::GetDiff(_)
-            | Request::GetReport(_)
-            | Request::ListAgents(_)
-            | Request::InspectFolder(_)
-            | Request::RecentFolders(_)
-    )
 }
 
 async fn refusal(response: Response, engine: &EngineAddress) -> ApiError {

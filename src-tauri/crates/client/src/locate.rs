@@ -7,8 +7,7 @@ use std::{
 };
 
 use goal_loop_platform::{Home, http, process::spawn_detached};
-use goal_loop_protocol::{ApiError, ApiResult, EngineAddress, ErrorCode};
-use reqwest::StatusCode;
+use goal_loop_protocol::{ApiError, ApiResult, EngineAddress, ErrorCode, IDENTITY_HEADER};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, BufReader},
     process::{ChildStderr, ChildStdout},
@@ -63,7 +62,8 @@ impl Locator {
     async fn running(&self) -> Option<EngineAddress> {
         let engine = self.address()?;
         let ping = self.http.get(url(&engine, "ping")).bearer_auth(&engine.token).timeout(PING_LIMIT);
-        (ping.send().await.ok()?.status() == StatusCode::NO_CONTENT).then_some(engine)
+        let pong = ping.send().await.ok()?.error_for_status().ok()?;
+        (*pong.headers().get(IDENTITY_HEADER)? == engine.identity).then_some(engine)
     }
 
     async fn start(&self) -> ApiResult<EngineAddress> {

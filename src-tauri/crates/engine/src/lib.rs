@@ -62,11 +62,12 @@ impl Engine {
         let address = EngineAddress {
             port,
             token: context::random_token(),
+            identity: context::random_token(),
             pid: std::process::id(),
             version: VERSION.into(),
         };
         let mut background = JoinSet::new();
-        background.spawn(api::serve(listener, manager.clone(), address.token.clone()));
+        background.spawn(api::serve(listener, manager.clone(), address.clone()));
         background.spawn(manager.clone().follow_settings());
         background.spawn(alerts::keep_awake(context.clone()));
         background.spawn(settings::watch(context.clone()));

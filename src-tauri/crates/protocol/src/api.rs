@@ -141,3 +141,20 @@ wire! {
         pub confirmed: bool,
     }
 }
+
+impl Request {
+    /// It changes nothing, so it may be sent again, and an agent may send it.
+    pub fn only_reads(&self) -> bool {
+        matches!(
+            self,
+            Self::GetSession(_)
+                | Self::ListSessions(_)
+                | Self::Transcript(_)
+                | Self::GetDiff(_)
+                | Self::GetReport(_)
+                | Self::ListAgents(_)
+                | Self::InspectFolder(_)
+                | Self::RecentFolders(_)
+        )
+    }
+}

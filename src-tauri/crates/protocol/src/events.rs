@@ -2,6 +2,8 @@
 
 use crate::{Entry, SessionView, SettingsView};
 
+pub const IDENTITY_HEADER: &str = "x-engine-identity";
+
 wire! {
     /// The query of `GET /events`.
     #[derive(Default)]
@@ -51,6 +53,9 @@ wire! {
     pub struct EngineAddress {
         pub port: u16,
         pub token: String,
+        /// Never sent to the engine. It returns this in [`IDENTITY_HEADER`] of `GET /ping`, so that a
+        /// client does not hand its environment to another program on a dead engine's port.
+        pub identity: String,
         pub pid: u32,
         pub version: String,
     }

@@ -19,7 +19,7 @@ use crate::{
 pub async fn carry_out(manager: &Arc<SessionManager>, envelope: Envelope) -> ApiResult<Response> {
     let Envelope { request, env, confirmed } = envelope;
     let context = &manager.context;
-    if !only_reads(&request) && context.is_marked(&env) {
+    if !request.only_reads() && context.is_marked(&env) {
         return Err(ApiError::refused(
             "This command was run from the shell of an agent that Goal Loop runs, and an agent may not control \
              loops. Run it from your own terminal.",
@@ -87,19 +87,4 @@ pub async fn carry_out(manager: &Arc<SessionManager>, envelope: Envelope) -> Api
         Doctor(call) => Ok(doctor::examine(manager, call, &caller).await),
         SetSetting(call) => context.settings.set(&call.key, &call.value),
     }
-}
-
-fn only_reads(request: &Request) -> bool {
-    use Request::*;
-    matches!(
-        request,
-        GetSession(_)
-            | ListSessions(_)
-            | Transcript(_)
-            | GetDiff(_)
-            | GetReport(_)
-            | ListAgents(_)
-            | InspectFolder(_)
-            | RecentFolders(_)
-    )
 }

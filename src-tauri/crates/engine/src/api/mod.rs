@@ -14,15 +14,15 @@ use axum::{
     routing::{get, post},
     serve::ListenerExt,
 };
-use goal_loop_protocol::{ApiError, Envelope, ErrorCode, MAX_TEXT_BYTES};
+use goal_loop_protocol::{ApiError, EngineAddress, Envelope, ErrorCode, IDENTITY_HEADER, MAX_TEXT_BYTES};
 use tokio::net::TcpListener;
 
 use crate::{hub::Visit, manager::SessionManager, mcp};
 
-pub async fn serve(listener: TcpListener, manager: Arc<SessionManager>, token: String) {
-    let port = listener.local_addr().map_or(0, |address| address.port());
+pub async fn serve(listener: TcpListener, manager: Arc<SessionManager>, address: EngineAddress) {
+    let EngineAddress { port, token, identity, .. } = address;
     let router = Router::new()
-        .route("/ping", get(ping))
+        .route("/ping", get(|manager| ping(manager, identity)))
         .route("/call", post(call))
         .route("/events", get(stream::events))
         .route_layer(middleware::from_fn_with_state(token, require_token))
@@ -93,9 +93,9 @@ fn admit(manager: &SessionManager, app: bool) -> Result<Visit, ApiError> {
         .ok_or_else(|| ApiError::new(ErrorCode::Unreachable, "The engine is closing."))
 }
 
-async fn ping(State(manager): State<Arc<SessionManager>>) -> Result<StatusCode, Failure> {
+async fn ping(State(manager): State<Arc<SessionManager>>, identity: String) -> Result<Response, Failure> {
     admit(&manager, false)?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok((StatusCode::NO_CONTENT, [(IDENTITY_HEADER, identity)]).into_response())
 }
 
 async fn call(
