@@ -163,7 +163,7 @@ inApp(
     await page.shows("Done", "region", "Loop");
 
     await app.runCommand("Show report");
-    await page.shows("tests/greeting.test.js", "region", "Edits to existing tests and checks");
+    await page.shows("greeting.test.js", "region", "Edits to existing tests and checks");
     assertIncludes(
       await page.text("dialog", "Report"),
       "checks and review",

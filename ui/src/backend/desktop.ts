@@ -1,5 +1,5 @@
 import { command } from "./engine";
-import { getShell } from "./shell";
+import { getShell, inPeek } from "./shell";
 
 /** Asks for a folder with the system's picker. Null when the user cancels. */
 export const pickFolder = (startIn?: string) => command<string | null>("pick_folder", { startIn });
@@ -48,3 +48,10 @@ for (const type of ["keyup", "blur"]) {
     setShortcutDown(false);
   });
 }
+
+addEventListener("keydown", (event) => {
+  if (!inPeek || event.key !== "Escape") return;
+  // WebKitGTK passes an unhandled key on to its window. If that has gone, it swallows the next key instead.
+  event.preventDefault();
+  void hidePeek();
+});
