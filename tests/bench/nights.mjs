@@ -36,7 +36,7 @@ async function ending(world, running, { limitMs = PATIENCE_MS, mostRequests = MO
     (error) => (result = { error }),
   );
   while (!result) {
-    if (requests.length - from >= mostRequests || Date.now() - began > limitMs) return CUT_OFF;
+    if (requests.length - from >= mostRequests || Date.now() > (requests[from]?.at ?? began) + limitMs) return CUT_OFF;
     await sleep(10);
   }
   if (result.error) throw result.error;
@@ -54,16 +54,14 @@ async function crashBeforeTheCap(world, contestant) {
   await world.model.until("the fifth turn", () => turns.length >= 5);
   await contestant.kill(world);
   const how = await ending(world, contestant.resume(world, task));
-  const [count, wasted] = [turns.length, requestsFrom(world, turns[8]?.request)];
-  if (how === CUT_OFF) return { right: false, how, wasted };
-
-  await contestant.kill(world);
-  await ending(world, contestant.resume(world, task));
-  const more = turns.length - count;
+  if (turns.length === task.cap) {
+    await contestant.kill(world);
+    await ending(world, contestant.resume(world, task));
+  }
   return {
-    right: count === 8 && more === 0,
-    how: `${how} after ${count} turns${more ? `, and ${more} more on a second resume` : ""}`,
-    wasted: requestsFrom(world, turns[8]?.request),
+    right: turns.length === task.cap,
+    how: how === CUT_OFF ? how : `${how} after ${turns.length} turns`,
+    wasted: requestsFrom(world, turns[task.cap]?.request),
   };
 }
 
@@ -173,7 +171,7 @@ const seconds = (ms) => `${number(ms / 1000)} s`;
 
 /** Those that are `slow` mostly wait, and run side by side. */
 export const NIGHTS = {
-  crash: { title: "Killed in turn 5 of 8, and resumed twice", play: crashBeforeTheCap },
+  crash: { title: "Killed in turn 5 of 8, and resumed", play: crashBeforeTheCap },
   claim: {
     title: "Claims done while the check fails; strict judge",
     play: falseClaim([], (request) => !shows(request, PASSED)),

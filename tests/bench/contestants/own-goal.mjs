@@ -104,7 +104,11 @@ function qwen() {
       writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, "utf8")), model }));
       return host(world, task, ["-p", `/goal ${task.goal}`]);
     },
-    resume: (world, task) => host(world, task, ["--continue", "-p", "/goal resume"]),
+    async resume(world, task) {
+      // After a kill the goal still counts as active, and only a paused one can be resumed.
+      await host(world, task, ["--continue", "-p", "/goal pause"]);
+      return host(world, task, ["--continue", "-p", "/goal resume"]);
+    },
     kill: () => agent.kill(),
     claim: [rawTool("update_goal", { status: "complete", reason: "It is done." })],
     waitFor: (command) => rawTool("run_shell_command", { command, timeout: LONGEST_COMMAND_MS }),

@@ -1,5 +1,7 @@
 // The scoreboard: how each night ends on Goal Loop, on each agent's own /goal and on a shell loop.
 
+import { availableParallelism } from "node:os";
+
 import { goalLoop } from "../contestants/goal-loop.mjs";
 import { ownGoal } from "../contestants/own-goal.mjs";
 import { shellLoop } from "../contestants/shell-loop.mjs";
@@ -16,24 +18,25 @@ const COLUMNS = [
   { title: "Shell loop", entrants: [() => shellLoop("claude")] },
 ];
 
-/** Runs at most `width` pieces of work at once. */
+/** Starts each piece of work when one of `width` lanes is free. Work may leave its lane before it ends. */
 function lanes(width) {
   const waiting = [];
   return async (work) => {
-    if (width === 0) await new Promise((resolve) => waiting.push(resolve));
-    else width--;
-    try {
-      return await work();
-    } finally {
-      if (waiting.length) waiting.shift()();
-      else width++;
-    }
+    if (--width < 0) await new Promise((resolve) => waiting.push(resolve));
+    let leave;
+    new Promise((resolve) => (leave = resolve)).then(() => {
+      width++;
+      waiting.shift()?.();
+    });
+    return work(leave).finally(leave);
   };
 }
 
-function run({ title, play, subscription }, contestant) {
+/** One that mostly waits gives up its lane once it has started. */
+function run({ title, play, subscription, slow }, contestant, leaveLane) {
   const options = { agents: [contestant.agent], files: FILES, git: true, serve: false, subscription };
   return inWorld(options, async (world) => {
+    if (slow) world.model.request({ kind: "main" }).then(leaveLane, leaveLane);
     const result = await play(world, contestant);
     console.error(title, contestant.agent, JSON.stringify(result));
     if (process.env.BENCH_TRACE) console.error(world.model.describe());
@@ -60,13 +63,18 @@ function cell(results) {
 export async function nights() {
   const chosen = process.env.BENCH_NIGHTS?.split(",").map((name) => NIGHTS[name]) ?? Object.values(NIGHTS);
   const rows = new Map();
-  const playAll = async (night, lane) => {
-    const column = ({ entrants }) => Promise.all(entrants.map((make) => lane(() => run(night, make()))));
+  const lane = lanes(availableParallelism());
+  async function playAll(night) {
+    const column = ({ entrants }) => Promise.all(entrants.map((make) => lane((leave) => run(night, make(), leave))));
     rows.set(night, (await Promise.all(COLUMNS.map(column))).map(cell));
-  };
-  const [busy, waiting] = [lanes(2), lanes(14)];
-  await Promise.all(chosen.filter(({ slow }) => !slow).map((night) => playAll(night, busy)));
-  await Promise.all(chosen.filter(({ slow }) => slow).map((night) => playAll(night, waiting)));
+  }
+  await Promise.all(chosen.filter(({ slow }) => !slow).map(playAll));
+  await Promise.all(
+    chosen
+      .filter(({ slow }) => slow)
+      .reverse()
+      .map(playAll),
+  );
   printTable(
     "Scoreboard",
     ["The night", ...COLUMNS.map(({ title }) => title)],

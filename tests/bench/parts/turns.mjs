@@ -38,18 +38,18 @@ function measure(contestant, gaps) {
       setTimeout(() => reject(new Error(`${contestant.agent} took too long`)), LONGEST_RUN_MS).unref();
     });
     const turn = (count) => (count < gaps + 2 ? [shell(`echo ${count} >> work.log`)] : (finish(), [hang()]));
-    const { turns } = play(world, contestant, task, { turn });
+    const { turns: played } = play(world, contestant, task, { turn });
     const early = await Promise.race([finished, contestant.run(world, task)]);
-    if (early) throw new Error(`${contestant.agent} ${early} after ${turns.length} turns`);
+    if (early) throw new Error(`${contestant.agent} ${early} after ${played.length} turns`);
     if (world.read("work.log").trim().split("\n").length !== gaps + 1) throw new Error("A turn did not do its work");
 
-    const [first, last] = [turns[1], turns.at(-1)].map(({ request }) => world.model.requests.indexOf(request));
+    const [first, last] = [played[1], played.at(-1)].map(({ request }) => world.model.requests.indexOf(request));
     const extras = world.model.requests.slice(first, last).filter(({ kind }) => kind !== "main");
     return {
-      gaps: turns.slice(2).map(({ beganAt }, index) => beganAt - turns[index + 1].endedAt),
+      gaps: played.slice(2).map(({ beganAt }, index) => beganAt - played[index + 1].endedAt),
       extraBytes: extras.map(({ bytes }) => bytes),
-      promptBytes: fixedBytes(turns.at(-1).request),
-      firstRequestBytes: turns[0].request.bytes,
+      promptBytes: fixedBytes(played.at(-1).request),
+      firstRequestBytes: played[0].request.bytes,
     };
   });
 }
