@@ -1,0 +1,116 @@
+// The facts about OpenCode that its preset relies on.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+
+import { writeWithParents } from "../support/agents.mjs";
+import { assertIncludes, assertLacks } from "../support/fixtures.mjs";
+import { send } from "../support/http.mjs";
+import { costing, done, overflow, rawTool, read, say, shell, SUBAGENT_MARK } from "../support/model/index.mjs";
+import { asked, configure, on, presetScenarios, subagentScenarios } from "./acp-scenarios.mjs";
+
+const SETTINGS = ".config/opencode/opencode.json";
+const test = on("opencode");
+
+presetScenarios("opencode", {
+  settings: SETTINGS,
+  allowEverything: { permission: "allow", agent: { build: { permission: { "*": "allow" } } } },
+  reviewerTools: ["glob", "goal_goal_loop_verdict", "grep", "read"],
+  conversations: ".local/share/opencode",
+  model: { id: "scripted/second", sent: "second" },
+  slashCommand: "/init now",
+  fullContext: 995_000,
+});
+
+subagentScenarios("opencode", {
+  question: (question) => rawTool("question", { questions: [question] }),
+  background: {
+    env: { OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS: "true" },
+    step: rawTool("task", { description: "Look", prompt: SUBAGENT_MARK, subagent_type: "general", background: true }),
+  },
+});
+
+test("each process has a port of its own, which needs a password", async (world) => {
+  configure(world, SETTINGS, { server: { port: 4096, hostname: "localhost" } });
+  const sessions = [await world.open(), await world.open()];
+  for (const session of sessions) await session.say("Hello.");
+  for (const session of sessions) await session.idle();
+
+  const commands = world.descendants().map(({ command }) => command);
+  const ports = new Set(
+    commands.flatMap((command) => /--hostname 127\.0\.0\.1 .*--port (\d+)/.exec(command)?.[1] ?? []),
+  );
+  assert.equal(ports.size, 2, commands.join("\n"));
+  for (const port of ports)
+    assert.equal((await send(`http://127.0.0.1:${port}/config`)).status, 401);
+});
+
+test("the user's own rules allow and deny before ours ask", async (world) => {
+  configure(world, SETTINGS, { permission: { bash: { "touch mine": "allow", "touch never": "deny" } } });
+  const skill = join(world.env.HOME, ".config/opencode/skills/greet/SKILL.md");
+  writeWithParents(skill, "---\nname: greet\ndescription: Greets\n---\nSay hello twice.\n");
+  world.write("sub/keep", "");
+  const check = "touch checked";
+  const elsewhere = rawTool("bash", { command: check, workdir: "sub" });
+  world.model.script([shell("touch mine"), shell("touch never"), read(skill), elsewhere, done()]);
+  const session = await world.loop({ review: "off", checks: [check] }, { permissions: "auto" });
+
+  assertIncludes((await session.answer(false)).detail, check, world.path("sub"));
+  await session.rests("ended(done)");
+  assert.deepEqual(
+    ["mine", "never", "sub/checked"].map((name) => world.has(name)),
+    [true, false, false],
+  );
+  assert.equal((await asked(session)).length, 1);
+  assertIncludes(world.model.find({ kind: "main" }).at(-1).results[2], "Say hello twice.");
+});
+
+test("its to-do list is the plan, and its cost is counted", async (world) => {
+  const todos = [
+    { content: "Read", status: "completed", priority: "high" },
+    { content: "Write", status: "in_progress", priority: "high" },
+  ];
+  const costly = (step) => costing({ input: 100_000, output: 10_000 }, step);
+  world.model.script([costly(rawTool("todowrite", { todos })), costly(say("Planned."))]);
+  const session = await world.loop({ review: "off", cap: 1 });
+
+  const { spend } = await session.rests("paused(cap)");
+  assert.deepEqual((await session.entries("plan"))[0].steps, [
+    { text: "Read", status: "completed" },
+    { text: "Write", status: "in_progress" },
+  ]);
+  assert.equal(spend.cost.toFixed(2), "0.90");
+});
+
+test("an overflow that its summaries do not cure ends the turn", async (world) => {
+  let isFresh = false;
+  world.model.script({
+    main: ({ text, step }) =>
+      (isFresh ||= step === 0 && world.model.requests.length > 1 && !text.includes("Summed up."))
+        ? [done()]
+        : overflow(),
+    side: () => say("Summed up."),
+  });
+  const session = await world.loop({ review: "off" });
+
+  await session.rests("ended(done)");
+  assert.ok(world.model.find({ kind: "side" }).length <= 2, world.model.describe());
+  assertLacks(JSON.stringify(await session.entries("assistant")), "Summed up.");
+});
+
+test("an unknown model is refused with those on offer", async (world) => {
+  const session = await world.loop({}, { model: "scripted/third" });
+
+  assertIncludes((await session.rests("paused(error)")).detail, "scripted/third", "scripted/second");
+  assert.deepEqual(world.model.requests, []);
+});
+
+test("the account is that of the model's provider", async (world) => {
+  const account = async () => (await world.call("list_agents")).find(({ name }) => name === "opencode").account;
+  assert.equal(await account(), "api_key");
+
+  configure(world, ".local/share/opencode/auth.json", { openai: { type: "oauth" } });
+  const commented = '\ufeff{\r\n  // Mine\r\n  "model": "openai/gpt",\r\n}';
+  writeWithParents(join(world.env.HOME, `${SETTINGS}c`), commented);
+  assert.equal(await account(), "subscription");
+});
