@@ -2,6 +2,7 @@
 
 mod desktop;
 mod environment;
+pub mod files;
 mod home;
 pub mod http;
 mod private;

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 
 use bstr::ByteSlice;
+use goal_loop_platform::files;
 use goal_loop_protocol::Env;
 
 use crate::error::{Error, Result};
-use crate::os;
 
 /// Set when Goal Loop is started from a hook or an alias. They would aim git at another repository.
 const LOCATIONS: [&str; 7] = [
@@ -46,7 +46,7 @@ impl Git {
             return Err(Error::NotAFolder(self.dir.clone()));
         }
         let mut command = goal_loop_platform::process::windowless("git");
-        command.arg("-c").arg(format!("core.hooksPath={}", os::NULL_DEVICE));
+        command.arg("-c").arg(format!("core.hooksPath={}", files::NULL_DEVICE));
         for setting in ["core.fsmonitor=", "core.splitIndex=false", "submodule.recurse=false"] {
             command.args(["-c", setting]);
         }

@@ -6,7 +6,6 @@ pub mod checks;
 mod diff;
 mod error;
 mod git;
-mod os;
 mod shell;
 mod store;
 pub mod worktree;

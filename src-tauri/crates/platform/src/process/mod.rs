@@ -25,6 +25,16 @@ use windows as system;
 /// A process that is stuck in the kernel, or belongs to root, must not hold up the caller.
 const END_PATIENCE: Duration = Duration::from_millis(1500);
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shell {
+    Sh,
+    /// It stops reading a command at the first line end.
+    Cmd,
+}
+
+/// What [`Spec::shell`] runs a command with.
+pub const SHELL: Shell = if cfg!(windows) { Shell::Cmd } else { Shell::Sh };
+
 /// What to run. It has no `Debug`, because the environment holds keys.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Spec {

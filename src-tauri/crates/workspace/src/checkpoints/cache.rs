@@ -8,14 +8,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 
+use goal_loop_platform::files::{self, Stamp};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Doing, Result};
-use crate::os::{self, Stamp};
-use crate::store::{Id, Kind, Mode};
+use crate::store::{HASH, Id, Kind, Mode, id_of};
 
 /// The number changes with the format.
-pub const FILE: &str = "stat-cache-1";
+pub const FILE: &str = "stat-cache-2";
 
 /// About as many reads as a killed process may leave the next one to repeat.
 const SAVE_AFTER: usize = 64;
@@ -99,7 +99,7 @@ impl Cache {
         let (file, objects) = (self.file.clone(), std::mem::take(&mut self.unflushed));
         self.unsaved_reads = 0;
         self.saving = Some(std::thread::spawn(move || {
-            objects.iter().try_for_each(|object| os::flush(object))?;
+            objects.iter().try_for_each(|object| files::flush(object))?;
             save(&file, &body.map_err(io::Error::other)?)
         }));
     }
@@ -120,7 +120,7 @@ impl Drop for Cache {
 fn save(file: &Path, body: &[u8]) -> io::Result<()> {
     let next = file.with_extension("new");
     let mut output = fs::File::create(&next)?;
-    output.write_all(&Id::of(Kind::Blob, body).0)?;
+    output.write_all(id_of(Kind::Blob, body).ok_or(io::ErrorKind::InvalidData)?.as_bytes())?;
     output.write_all(body)?;
     drop(output);
     fs::rename(next, file)
@@ -128,6 +128,6 @@ fn save(file: &Path, body: &[u8]) -> io::Result<()> {
 
 fn load(file: &Path) -> Option<Entry> {
     let bytes = fs::read(file).ok()?;
-    let (checksum, body) = bytes.split_first_chunk()?;
-    (Id::of(Kind::Blob, body).0 == *checksum).then(|| postcard::from_bytes(body).ok())?
+    let (checksum, body) = bytes.split_at_checked(HASH.len_in_bytes())?;
+    (id_of(Kind::Blob, body)?.as_bytes() == checksum).then(|| postcard::from_bytes(body).ok())?
 }

@@ -91,7 +91,7 @@ impl Rules {
     }
 
     pub fn tracks(&self, path: &[u8], is_folder: bool) -> bool {
-        self.repository.tracked().covers(&path[self.start..], is_folder)
+        self.repository.tracks(&path[self.start..], is_folder)
     }
 }
 

@@ -6,7 +6,6 @@ mod repository;
 mod restore;
 mod save;
 mod scan;
-mod tracked;
 
 use std::fs;
 use std::io;
@@ -14,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use bstr::ByteSlice;
+use goal_loop_platform::files;
 use goal_loop_protocol::{ChangeCount, Diff};
 
 use self::cache::{Cache, Entry};
@@ -21,9 +21,9 @@ use self::repository::Configs;
 use self::restore::Plan;
 use self::save::Save;
 use self::scan::{LeftOut, Scanned};
+use crate::diff;
 use crate::error::{Doing, Error, Result};
-use crate::store::{Batch, Id, Kind, Store};
-use crate::{diff, os};
+use crate::store::{Batch, HASH, Id, Kind, Store};
 
 /// The most that the saved files of a folder may hold together.
 pub const MAX_FOLDER_BYTES: u64 = 2_000_000_000;
@@ -171,11 +171,14 @@ impl Checkpoints {
 }
 
 fn parse(tree: &str) -> Result<Id> {
-    Id::parse(tree).ok_or_else(|| Error::NotATree(tree.to_owned()))
+    Id::from_hex(tree.as_bytes())
+        .ok()
+        .filter(|id| id.kind() == HASH)
+        .ok_or_else(|| Error::NotATree(tree.to_owned()))
 }
 
 fn resolve(path: &Path) -> Result<PathBuf> {
-    os::resolve(path).doing("find", path)
+    files::resolve(path).doing("find", path)
 }
 
 /// Each call has its own threads, so that one large folder does not hold up every other session.

@@ -1,21 +1,23 @@
 //! What a repository says about ignoring, apart from its `.gitignore` files.
+//!
+//! A library that opens a repository would read its refs and whole configuration at every snapshot, so
+//! the two files that lead to its git directory are read here.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 use bstr::ByteSlice;
+use goal_loop_platform::files::{self, Stamp};
 
-use super::tracked::Tracked;
 use crate::git::Git;
-use crate::os::{self, Stamp};
 use crate::store::locked;
 
 /// Git too ignores a file of patterns that is larger.
 const MAX_TEXT_BYTES: u64 = 100 << 20;
 
 pub fn read_text(path: &Path) -> Vec<u8> {
-    os::read_file(path, MAX_TEXT_BYTES).unwrap_or_default()
+    files::read_file(path, MAX_TEXT_BYTES).unwrap_or_default()
 }
 
 /// The git directory of the repository whose top is `top`. A submodule or a worktree names it in a file.
@@ -33,7 +35,7 @@ fn join(dir: &Path, line: &[u8]) -> PathBuf {
 struct Config {
     excludes_file: Option<PathBuf>,
     ignores_case: bool,
-    id_bytes: usize,
+    hash: gix_hash::Kind,
 }
 
 impl Config {
@@ -46,7 +48,7 @@ impl Config {
         let mut config = Config {
             excludes_file: home.map(|dir| dir.join("git/ignore")),
             ignores_case: false,
-            id_bytes: 20,
+            hash: gix_hash::Kind::Sha1,
         };
         let git = Git::new(top, &env).with("GIT_DIR", &git_dir.to_string_lossy());
         for record in git.records(&["config", "-z", "--path", "--get-regexp", KEYS]).unwrap_or_default() {
@@ -56,7 +58,7 @@ impl Config {
                     config.ignores_case =
                         matches!(&value.to_ascii_lowercase()[..], b"true" | b"yes" | b"on" | b"1");
                 }
-                Some((b"extensions.objectformat", b"sha256")) => config.id_bytes = 32,
+                Some((b"extensions.objectformat", b"sha256")) => config.hash = gix_hash::Kind::Sha256,
                 _ => {}
             }
         }
@@ -70,7 +72,7 @@ pub struct Configs(Mutex<HashMap<PathBuf, (Option<Stamp>, Config)>>);
 
 impl Configs {
     fn get(&self, top: &Path, git_dir: &Path, file: &Path) -> Config {
-        let stamp = file.metadata().ok().map(|metadata| os::stamp(&metadata));
+        let stamp = file.metadata().ok().map(|metadata| files::stamp(&metadata));
         if let Some((_, config)) = locked(&self.0).get(top).filter(|(known, _)| *known == stamp) {
             return config.clone();
         }
@@ -85,7 +87,7 @@ pub struct Repository {
     git_dir: PathBuf,
     common_dir: PathBuf,
     config: Config,
-    tracked: OnceLock<Tracked>,
+    index: OnceLock<Option<gix_index::File>>,
 }
 
 impl Repository {
@@ -93,7 +95,7 @@ impl Repository {
         let git_dir = git_dir(top).unwrap_or_else(|| top.join(".git"));
         let common_dir = join(&git_dir, &read_text(&git_dir.join("commondir")));
         let config = configs.get(top, &git_dir, &common_dir.join("config"));
-        Repository { git_dir, common_dir, config, tracked: OnceLock::new() }
+        Repository { git_dir, common_dir, config, index: OnceLock::new() }
     }
 
     /// The global excludes and `info/exclude`, weakest first.
@@ -106,7 +108,18 @@ impl Repository {
         self.config.ignores_case
     }
 
-    pub fn tracked(&self) -> &Tracked {
-        self.tracked.get_or_init(|| Tracked::read(&self.git_dir, self.config.id_bytes))
+    /// Whether the path is in the index, or is a folder with something in the index.
+    pub fn tracks(&self, path: &[u8], is_folder: bool) -> bool {
+        self.index.get_or_init(|| self.read_index()).as_ref().is_some_and(|index| {
+            index.entry_range(path.into()).is_some()
+                || is_folder && index.prefixed_entries([path, b"/"].concat().as_bstr()).is_some()
+        })
+    }
+
+    /// It takes no lock. An index that is missing or damaged tracks nothing.
+    fn read_index(&self) -> Option<gix_index::File> {
+        const SKIP_CHECKSUM: bool = true;
+        let path = Some(self.git_dir.join("index")).filter(|path| path.is_file())?;
+        gix_index::File::at(path, self.config.hash, SKIP_CHECKSUM, Default::default()).ok()
     }
 }

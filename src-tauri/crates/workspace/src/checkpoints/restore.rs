@@ -5,12 +5,12 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use goal_loop_platform::files;
 use rayon::prelude::*;
 
 use super::save;
 use crate::error::{Doing, Error, Result};
-use crate::os;
-use crate::store::{Id, Item, Kind, Mode, Paths, Store};
+use crate::store::{Id, Item, Kind, Mode, Paths, Store, id_of};
 
 const OWNER_ALL: u16 = 0o700;
 
@@ -63,7 +63,7 @@ impl Plan {
         };
         match dir.symlink_metadata() {
             Ok(metadata) => {
-                let bits = os::permissions(&metadata);
+                let bits = files::permissions(&metadata);
                 planner.folder(b"", Some(bits), Some(bits), (Some(present), Some(target)), false)?;
             }
             Err(_) => planner.folder(b"", None, Some(0o755), (None, Some(target)), false)?,
@@ -83,7 +83,7 @@ impl Plan {
 
     fn change_content(&self, store: &Store) -> Result<()> {
         self.unlock.iter().try_for_each(|(path, bits)| set_folder_mode(path, bits | OWNER_ALL))?;
-        self.remove_files.par_iter().try_for_each(|path| os::remove_file(path).doing("remove", path))?;
+        self.remove_files.par_iter().try_for_each(|path| files::remove_file(path).doing("remove", path))?;
         self.remove_folders.iter().try_for_each(|path| fs::remove_dir(path).doing("remove", path))?;
         self.make_folders.iter().try_for_each(|path| make_folder(path).doing("create", path))?;
         self.writes.par_iter().try_for_each(|write| {
@@ -153,14 +153,14 @@ impl Planner<'_> {
         let on_disk = self.on_disk(path);
         let mode = match on_disk.symlink_metadata() {
             Err(error) if error.kind() == ErrorKind::NotFound => return self.entry(path, None, Some(target)),
-            found => found.ok().as_ref().and_then(os::mode),
+            found => found.ok().as_ref().and_then(Mode::of),
         };
         if let (Some(Mode::Folder(now)), Mode::Folder(then)) = (mode, target.mode) {
             return self.folder(path, Some(now), Some(then), (None, Some(target.id)), true);
         }
         let is_same = mode == Some(target.mode)
             && save::content(&on_disk, target.mode)
-                .is_ok_and(|found| Id::of(Kind::Blob, &found) == target.id);
+                .is_ok_and(|found| id_of(Kind::Blob, &found) == Some(target.id));
         if !is_same {
             self.in_the_way.push(path.to_str_lossy().into());
         }
@@ -196,7 +196,7 @@ fn make_folder(path: &Path) -> io::Result<()> {
 }
 
 fn set_folder_mode(path: &Path, bits: u16) -> Result<()> {
-    let set = if is_real_folder(path) { os::set_permissions(path, bits) } else { Ok(()) };
+    let set = if is_real_folder(path) { files::set_permissions(path, bits) } else { Ok(()) };
     set.doing("set the permissions of", path)
 }
 
@@ -209,11 +209,11 @@ impl FileWrite {
         let new = if let Mode::File(bits) = self.item.mode {
             let mut file = builder.tempfile_in(parent)?;
             file.write_all(content)?;
-            os::set_permissions(file.path(), bits)?;
+            files::set_permissions(file.path(), bits)?;
             file.into_temp_path()
         } else {
-            builder.make_in(parent, |link| os::symlink(&content.to_path_lossy(), link))?.into_temp_path()
+            builder.make_in(parent, |link| files::symlink(&content.to_path_lossy(), link))?.into_temp_path()
         };
-        os::rename(new, &self.path, self.replaces)
+        files::rename(new, &self.path, self.replaces)
     }
 }

@@ -5,14 +5,14 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use bstr::ByteSlice;
+use goal_loop_platform::files;
 use rayon::prelude::*;
 
 use super::MAX_FILE_BYTES;
 use super::cache::Entry;
 use super::scan::LeftOut;
-use crate::error::Result;
-use crate::os;
-use crate::store::{Batch, Item, Kind, Mode, encode_tree, locked};
+use crate::error::{Doing, Result};
+use crate::store::{Batch, Kind, Mode, encode_tree, locked};
 
 pub struct Save<'a> {
     pub dir: &'a Path,
@@ -34,9 +34,9 @@ impl Save<'_> {
             let stale: Vec<&mut Entry> = folder.entries.iter_mut().filter(|entry| entry.stale).collect();
             stale.into_par_iter().try_for_each(|entry| self.entry(entry, &path))?;
             folder.entries.retain(|entry| entry.id.is_some());
-            let items =
-                folder.entries.iter().filter_map(|e| Some((&*e.name, Item { mode: e.mode, id: e.id? })));
-            Some(self.batch.write(Kind::Tree, &encode_tree(items.collect()), entry.id)?)
+            let items = folder.entries.iter().filter_map(|e| Some((&*e.name, e.mode, e.id.as_ref()?)));
+            let tree = encode_tree(items).doing("save", self.dir)?;
+            Some(self.batch.write(Kind::Tree, &tree, entry.id)?)
         } else {
             match content(&self.dir.join(path.to_path_lossy()), entry.mode) {
                 Ok(content) => Some(self.batch.write(Kind::Blob, &content, entry.id)?),
@@ -56,6 +56,6 @@ pub fn content(path: &Path, mode: Mode) -> io::Result<Vec<u8>> {
     if mode == Mode::Link {
         return Ok(path.read_link()?.into_os_string().into_encoded_bytes());
     }
-    let content = os::read_file(path, MAX_FILE_BYTES + 1)?;
+    let content = files::read_file(path, MAX_FILE_BYTES + 1)?;
     if content.len() as u64 > MAX_FILE_BYTES { Err(ErrorKind::FileTooLarge.into()) } else { Ok(content) }
 }

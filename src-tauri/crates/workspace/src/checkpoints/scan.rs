@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
 
 use bstr::ByteSlice;
+use goal_loop_platform::files;
 use rayon::prelude::*;
 
 use super::cache::{Entry, Folder};
@@ -16,8 +17,7 @@ use super::ignore::Rules;
 use super::repository::{self, Configs};
 use super::{MAX_FILE_BYTES, MAX_FOLDER_BYTES, MAX_FOLDER_FILES};
 use crate::error::{Doing, Error, Result};
-use crate::os;
-use crate::store::{Paths, locked};
+use crate::store::{Mode, Paths, locked};
 
 /// Bounds the recursion of everything that walks a tree.
 const MAX_DEPTH: usize = 200;
@@ -173,7 +173,7 @@ impl Scan<'_> {
         }
 
         let metadata = found.metadata().map_err(unreadable).ok()?;
-        let Some(mode) = os::mode(&metadata).filter(|mode| mode.is_folder() == is_folder) else {
+        let Some(mode) = Mode::of(&metadata).filter(|mode| mode.is_folder() == is_folder) else {
             self.leave_out(&path());
             return None;
         };
@@ -185,7 +185,7 @@ impl Scan<'_> {
         let mut entry = cached.unwrap_or_else(|| Entry::new(name, mode));
         entry.stale |= entry.mode != mode;
         if !is_folder {
-            let stamp = os::stamp(&metadata);
+            let stamp = files::stamp(&metadata);
             entry.stale |= entry.stamp != Some(stamp);
             self.bytes.fetch_add(metadata.len(), Relaxed);
             if entry.stale {

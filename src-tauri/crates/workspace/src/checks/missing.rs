@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use goal_loop_platform::process::{SHELL, Shell};
 use goal_loop_protocol::Env;
 
 use crate::shell;
@@ -18,7 +19,7 @@ const OPAQUE: [&str; 10] =
 /// The first program that the command names and that cannot be found. In doubt, there is none.
 pub fn missing_program(command: &str, dir: &Path, env: &Env) -> Option<String> {
     if ["()", "((", "<<", "||"].iter().any(|syntax| command.contains(syntax))
-        || cfg!(windows) && command.contains('\\')
+        || SHELL == Shell::Cmd && command.contains('\\')
     {
         return None;
     }

@@ -2,6 +2,7 @@
 
 mod missing;
 mod output;
+mod script;
 mod suggest;
 
 use std::io;
@@ -9,7 +10,7 @@ use std::path::Path;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use goal_loop_platform::process::{self, Process, Spec};
+use goal_loop_platform::process::{self, Process, SHELL, Shell, Spec};
 use goal_loop_protocol::{CheckOutcome, CheckResult, Env, Millis, Span};
 use tokio::io::AsyncReadExt;
 use tokio::process::ChildStdout;
@@ -25,11 +26,13 @@ const DRAIN_PATIENCE: Duration = Duration::from_millis(500);
 /// A shell's status for a program that it cannot find. `cmd` has no status of its own for that.
 const NOT_FOUND: i32 = 127;
 
-/// Runs a check with no input. Nothing that it started outlives it, or this future.
+/// Runs a check with no input. One of several lines ends at the first that fails.
+/// Nothing that it started outlives it, or this future.
 pub async fn run(command: &str, dir: &Path, env: &Env, timeout: Duration) -> CheckResult {
     let began = Instant::now();
     let mut tail = Tail::default();
-    let ending = match process::spawn(Spec::shell(command, dir, env)) {
+    let script = script::script(command, SHELL).map_err(io::Error::other);
+    let ending = match script.and_then(|script| process::spawn(Spec::shell(&script, dir, env))) {
         Ok(process) => watch(process, timeout, &mut tail).await,
         Err(error) => Err(error),
     };
@@ -37,7 +40,7 @@ pub async fn run(command: &str, dir: &Path, env: &Env, timeout: Duration) -> Che
     let (outcome, note) = match ending {
         Ok(Some(status)) if status.success() => (CheckOutcome::Passed, None),
         Ok(Some(_)) if exit_code == Some(NOT_FOUND) => (CheckOutcome::NotFound, None),
-        Ok(Some(_)) if cfg!(windows) && missing_program(command, dir, env).is_some() => {
+        Ok(Some(_)) if SHELL == Shell::Cmd && missing_program(command, dir, env).is_some() => {
             (CheckOutcome::NotFound, None)
         }
         Ok(Some(status)) => {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::os;
+use goal_loop_platform::files;
 
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 
@@ -15,7 +15,7 @@ pub fn suggest(dir: &Path) -> Vec<String> {
 }
 
 fn read(dir: &Path, name: &str) -> Option<String> {
-    let bytes = os::read_file(&dir.join(name), MAX_MANIFEST_BYTES).ok()?;
+    let bytes = files::read_file(&dir.join(name), MAX_MANIFEST_BYTES).ok()?;
     Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
 }
 

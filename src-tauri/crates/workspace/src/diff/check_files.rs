@@ -6,8 +6,9 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use goal_loop_platform::files;
 
-use crate::{os, shell};
+use crate::shell;
 
 /// Programs, and the names of the files that configure them, in any folder.
 const RUNNERS: &[(&str, &str)] = &[
@@ -201,8 +202,9 @@ impl Finder<'_> {
 
     /// The path from the top of the folder, also where it is written in full.
     fn locate(&self, dir: &str, path: &str) -> String {
-        let full =
-            Some(Path::new(path)).filter(|path| path.is_absolute()).and_then(|path| os::resolve(path).ok());
+        let full = Some(Path::new(path))
+            .filter(|path| path.is_absolute())
+            .and_then(|path| files::resolve(path).ok());
         match full.as_deref().and_then(|full| full.strip_prefix(self.top).ok()) {
             Some(inside) => inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
             None => join(dir, path),

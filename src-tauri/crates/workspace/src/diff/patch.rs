@@ -1,4 +1,7 @@
 //! One file's part of a unified diff.
+//!
+//! The hunks are printed here, because `imara_diff`'s printer misnumbers one that starts on lines 5 to 7
+//! and cannot stop at a limit.
 
 use std::ops::Range;
 

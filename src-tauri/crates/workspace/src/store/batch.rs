@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 use std::sync::Mutex;
 
-use tempfile::NamedTempFile;
+use gix_object::Write;
 
-use super::pack::{self, PackWriter};
-use super::{Id, Kind, PACKS, SCRATCH, Store, compress, locked};
+use super::pack::{self, NewPack};
+use super::{Id, Kind, Store, id_of, io_error, locked};
 use crate::error::{Doing, Result};
 
 /// From this many files on, one pack costs less than a file for each object.
@@ -19,7 +19,7 @@ pub struct Batch<'a> {
     store: &'a Store,
     packed: bool,
     seen: Mutex<HashSet<Id>>,
-    pack: Mutex<Option<PackWriter>>,
+    pack: Mutex<NewPack>,
     unflushed: Mutex<Vec<PathBuf>>,
 }
 
@@ -32,7 +32,9 @@ impl<'a> Batch<'a> {
 
     /// Stores the content, unless its id is `known` to be there.
     pub fn write(&self, kind: Kind, content: &[u8], known: Option<Id>) -> Result<Id> {
-        let id = Id::of(kind, content);
+        let id =
+            id_of(kind, content).ok_or_else(|| io::Error::other("a file is forged to collide with another"));
+        let id = id.doing("save a checkpoint in", &self.store.dir)?;
         if Some(id) != known && locked(&self.seen).insert(id) {
             self.add(id, kind, content).doing("save a checkpoint in", &self.store.dir)?;
         }
@@ -44,45 +46,34 @@ impl<'a> Batch<'a> {
         if self.store.read_packed(id, kind).is_some() {
             return Ok(());
         }
-        let path = self.store.loose_path(id);
+        let path = self.store.loose.object_path(&id);
         if !path.exists() && self.packed {
-            return self.add_to_pack(id, &pack::encode(kind, content)?);
+            return self.add_to_pack(kind, content);
         }
         if self.store.read_loose(id, kind).is_none() {
-            self.add_loose(&path, &compress(Vec::new(), &[kind.header(content.len()).as_bytes(), content])?)?;
+            // On Windows the library keeps a file that is already there.
+            let _ = fs::remove_file(&path);
+            self.store.loose.write_buf_with_known_id(kind, content, id).map_err(io_error)?;
         }
         locked(&self.unflushed).push(path);
         Ok(())
     }
 
-    fn add_loose(&self, path: &Path, encoded: &[u8]) -> io::Result<()> {
-        let mut file = NamedTempFile::new_in(self.store.dir.join(SCRATCH))?;
-        file.write_all(encoded)?;
-        fs::create_dir_all(path.parent().unwrap_or(path))?;
-        file.persist(path)?;
-        Ok(())
-    }
-
-    fn add_to_pack(&self, id: Id, encoded: &[u8]) -> io::Result<()> {
-        let mut slot = locked(&self.pack);
-        let mut pack = slot.take().map_or_else(|| PackWriter::new(&self.store.dir.join(SCRATCH)), Ok)?;
-        pack.add(id, encoded)?;
-        if pack.is_full() {
-            return self.finish_pack(pack);
-        }
-        *slot = Some(pack);
-        Ok(())
-    }
-
-    fn finish_pack(&self, pack: PackWriter) -> io::Result<()> {
-        pack.finish(&self.store.dir.join(SCRATCH), &self.store.dir.join(PACKS))
+    fn add_to_pack(&self, kind: Kind, content: &[u8]) -> io::Result<()> {
+        let entry = pack::compress(kind, content)?;
+        let full = {
+            let mut pack = locked(&self.pack);
+            pack.add(entry);
+            pack.is_full().then(|| std::mem::take(&mut *pack))
+        };
+        full.map_or(Ok(()), |pack| pack.save(self.store))
     }
 
     /// Makes every object readable, and returns the files that may not be on disk yet.
     pub fn finish(self) -> Result<Vec<PathBuf>> {
-        if let Some(pack) = locked(&self.pack).take() {
-            self.finish_pack(pack).doing("save a checkpoint in", &self.store.dir)?;
-        }
+        std::mem::take(&mut *locked(&self.pack))
+            .save(self.store)
+            .doing("save a checkpoint in", &self.store.dir)?;
         Ok(std::mem::take(&mut locked(&self.unflushed)))
     }
 }

@@ -9,21 +9,22 @@ mod pack;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 
 use bstr::ByteSlice;
-use flate2::{Compression, bufread::ZlibDecoder, write::ZlibEncoder};
-use goal_loop_platform::create_private_dir;
+use gix_odb::loose;
+use gix_pack::{Bundle, cache::Never};
+use goal_loop_platform::{create_private_dir, files};
 
 pub use batch::Batch;
-pub use object::{Id, Item, Kind, Mode, encode_tree};
-use pack::Pack;
+pub use object::{HASH, Id, Item, Kind, Mode, encode_tree, id_of};
 
 use crate::error::{Doing, Error, Result};
-use crate::{git, os};
+use crate::git;
 
+const OBJECTS: &str = "objects";
 const PACKS: &str = "objects/pack";
 const SCRATCH: &str = "tmp";
 /// Lines of a tree's id and the id of a blob that lists what the snapshot left out.
@@ -40,17 +41,22 @@ pub type Difference = (Vec<u8>, Option<Item>, Option<Item>);
 
 pub struct Store {
     pub dir: PathBuf,
-    packs: RwLock<BTreeMap<PathBuf, Pack>>,
+    loose: loose::Store,
+    /// By the path of their index.
+    packs: RwLock<BTreeMap<PathBuf, Bundle>>,
 }
 
 impl Store {
     pub fn new(dir: PathBuf) -> Store {
-        Store { dir, packs: RwLock::default() }
+        Store { loose: loose::Store::at(dir.join(OBJECTS), HASH), dir, packs: RwLock::default() }
     }
 
     /// Creates what is missing, and clears away what a killed process was writing.
     pub fn prepare(&self) -> Result<()> {
         let _ = fs::remove_dir_all(self.dir.join(SCRATCH));
+        for entry in fs::read_dir(self.loose.path()).into_iter().flatten().flatten().filter(is_unfinished) {
+            let _ = fs::remove_file(entry.path());
+        }
         for folder in [PACKS, SCRATCH, "refs"] {
             create_private_dir(&self.dir.join(folder)).doing("create", &self.dir)?;
         }
@@ -115,7 +121,7 @@ impl Store {
         let start = format!("{tree} ");
         let lists: BTreeSet<Id> = lines
             .lines()
-            .filter_map(|line| Id::parse(line.strip_prefix(start.as_bytes())?.to_str().ok()?))
+            .filter_map(|line| Id::from_hex(line.strip_prefix(start.as_bytes())?).ok())
             .collect();
         let lists: Vec<_> = lists.into_iter().filter_map(|id| self.read(id, Kind::Blob).ok()).collect();
         lists.iter().flat_map(|list| git::records(list)).map(<[u8]>::to_vec).collect()
@@ -131,25 +137,26 @@ impl Store {
             fs::copy(self.dir.join(LEFT_OUT), copy.dir.join(LEFT_OUT))
                 .doing("copy checkpoints to", &copy.dir)?;
         }
-        link_all(&self.dir.join("objects"), &copy.dir.join("objects")).doing("copy checkpoints to", &copy.dir)
-    }
-
-    fn loose_path(&self, id: Id) -> PathBuf {
-        let hex = id.to_string();
-        self.dir.join("objects").join(&hex[..2]).join(&hex[2..])
+        link_all(&self.dir.join(OBJECTS), &copy.dir.join(OBJECTS)).doing("copy checkpoints to", &copy.dir)
     }
 
     fn read_loose(&self, id: Id, kind: Kind) -> Option<Vec<u8>> {
-        let compressed = fs::read(self.loose_path(id)).ok()?;
         let mut content = Vec::new();
-        ZlibDecoder::new(&compressed[..]).read_to_end(&mut content).ok()?;
-        content.drain(..=content.find_byte(0)?);
-        (Id::of(kind, &content) == id).then_some(content)
+        self.loose.try_find(&id, &mut content).ok()??;
+        (id_of(kind, &content) == Some(id)).then_some(content)
     }
 
     fn read_packed(&self, id: Id, kind: Kind) -> Option<Vec<u8>> {
-        let packs = self.packs.read().unwrap_or_else(PoisonError::into_inner);
-        packs.values().filter_map(|pack| pack.read(id)).find(|content| Id::of(kind, content) == id)
+        let read = |pack: &Bundle| {
+            let (at, mut content) = (pack.index.lookup(id)?, Vec::new());
+            pack.get_object_by_index(at, &mut content, &mut gix_zlib::Inflate::default(), &mut Never).ok()?;
+            (id_of(kind, &content) == Some(id)).then_some(content)
+        };
+        self.packs.read().unwrap_or_else(PoisonError::into_inner).values().find_map(read)
+    }
+
+    fn close_pack(&self, index: &Path) {
+        self.packs.write().unwrap_or_else(PoisonError::into_inner).remove(index);
     }
 
     fn find_new_packs(&self) {
@@ -159,7 +166,7 @@ impl Store {
         {
             if path.extension().is_some_and(|extension| extension == "idx")
                 && !packs.contains_key(&path)
-                && let Some(pack) = Pack::open(&path)
+                && let Ok(pack) = Bundle::at(&path, HASH)
             {
                 packs.insert(path, pack);
             }
@@ -167,10 +174,14 @@ impl Store {
     }
 }
 
-fn compress(output: Vec<u8>, parts: &[&[u8]]) -> io::Result<Vec<u8>> {
-    let mut encoder = ZlibEncoder::new(output, Compression::fast());
-    parts.iter().try_for_each(|part| encoder.write_all(part))?;
-    encoder.finish()
+/// The library writes a loose object under such a name, and then renames it.
+fn is_unfinished(entry: &fs::DirEntry) -> bool {
+    entry.file_name().as_encoded_bytes().starts_with(b".tmp")
+}
+
+/// The root cause, such as a full disk, is what the user can act on.
+fn io_error(error: gix_error::Error) -> io::Error {
+    io::Error::other(error.probable_cause().to_string())
 }
 
 fn link_all(from: &Path, to: &Path) -> io::Result<()> {
@@ -178,11 +189,14 @@ fn link_all(from: &Path, to: &Path) -> io::Result<()> {
     for entry in fs::read_dir(from)? {
         let entry = entry?;
         let (from, to) = (entry.path(), to.join(entry.file_name()));
+        if is_unfinished(&entry) {
+            continue;
+        }
         if entry.file_type()?.is_dir() {
             link_all(&from, &to)?;
         } else if !to.exists() && fs::hard_link(&from, &to).is_err() {
             fs::copy(&from, &to)?;
-            os::flush(&to)?;
+            files::flush(&to)?;
         }
     }
     Ok(())

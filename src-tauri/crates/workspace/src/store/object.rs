@@ -1,47 +1,21 @@
-//! Git's objects: their ids, and the format of a tree.
+//! Git's objects, with trees that keep every permission bit.
 
-use std::fmt;
-use std::io::Write;
+use std::fs::Metadata;
+use std::io;
 
-use bstr::ByteSlice;
+use gix_object::tree::{EntryMode, EntryRef};
+use gix_object::{TreeRef, WriteTo};
+use goal_loop_platform::files;
 use serde::{Deserialize, Serialize};
-use sha1::{Digest, Sha1};
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Id(pub [u8; 20]);
+pub use gix_hash::ObjectId as Id;
+pub use gix_object::Kind;
 
-impl Id {
-    pub fn of(kind: Kind, content: &[u8]) -> Id {
-        Id(Sha1::new().chain_update(kind.header(content.len())).chain_update(content).finalize().into())
-    }
+pub const HASH: gix_hash::Kind = gix_hash::Kind::Sha1;
 
-    pub fn parse(hex: &str) -> Option<Id> {
-        let digits: Vec<u32> = hex.chars().map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
-        let digits: [u32; 40] = digits.try_into().ok()?;
-        Some(Id(std::array::from_fn(|at| (digits[2 * at] * 16 + digits[2 * at + 1]) as u8)))
-    }
-}
-
-impl fmt::Display for Id {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
-    }
-}
-
-/// The values are the type numbers in a pack.
-#[derive(Clone, Copy)]
-pub enum Kind {
-    Tree = 2,
-    Blob = 3,
-}
-
-impl Kind {
-    pub fn header(self, size: usize) -> String {
-        match self {
-            Kind::Tree => format!("tree {size}\0"),
-            Kind::Blob => format!("blob {size}\0"),
-        }
-    }
+/// None only for content that was made to collide with other content.
+pub fn id_of(kind: Kind, content: &[u8]) -> Option<Id> {
+    gix_object::compute_hash(HASH, kind, content).ok()
 }
 
 /// A kind of entry, with all of its permission bits.
@@ -53,6 +27,16 @@ pub enum Mode {
 }
 
 impl Mode {
+    /// None for a socket, a pipe or a device.
+    pub fn of(metadata: &Metadata) -> Option<Mode> {
+        match metadata.file_type() {
+            kind if kind.is_symlink() => Some(Mode::Link),
+            kind if kind.is_dir() => Some(Mode::Folder(files::permissions(metadata))),
+            kind if kind.is_file() => Some(Mode::File(files::permissions(metadata))),
+            _ => None,
+        }
+    }
+
     /// The mode in a tree. Git reads any permission bits there, and rounds them to its own. Its mode
     /// for a folder has none, so a folder's bits are stored as their difference from the usual.
     pub fn to_git(self) -> u16 {
@@ -92,30 +76,24 @@ impl Item {
     }
 }
 
-pub fn encode_tree(mut entries: Vec<(&[u8], Item)>) -> Vec<u8> {
-    fn git_order<'a>((name, item): &(&'a [u8], Item)) -> impl Iterator<Item = &'a u8> + use<'a> {
-        name.iter().chain(item.mode.is_folder().then_some(&b'/'))
-    }
-    entries.sort_by(|a, b| git_order(a).cmp(git_order(b)));
-    let mut tree = Vec::new();
-    for (name, item) in entries {
-        write!(tree, "{:o} ", item.mode.to_git()).expect("a vector takes every write");
-        tree.extend_from_slice(name);
-        tree.push(0);
-        tree.extend_from_slice(&item.id.0);
-    }
-    tree
+pub fn encode_tree<'a>(items: impl Iterator<Item = (&'a [u8], Mode, &'a Id)>) -> io::Result<Vec<u8>> {
+    let entry = |(name, mode, id): (&'a [u8], Mode, &'a Id)| {
+        // Only as text does the library take a folder's mode with permission bits in it.
+        let mode =
+            EntryMode::from_bytes(format!("{:o} ", mode.to_git()).as_bytes()).expect("a mode is octal");
+        EntryRef { mode, filename: name.into(), oid: id }
+    };
+    let mut tree = TreeRef { entries: items.map(entry).collect() };
+    tree.entries.sort();
+    let mut bytes = Vec::new();
+    tree.write_to(&mut bytes)?;
+    Ok(bytes)
 }
 
-pub fn decode_tree(mut tree: &[u8]) -> Option<Vec<(Vec<u8>, Item)>> {
-    let mut entries = Vec::new();
-    while !tree.is_empty() {
-        let (mode, rest) = tree.split_once_str(" ")?;
-        let (name, rest) = rest.split_once_str("\0")?;
-        let (id, rest) = rest.split_first_chunk()?;
-        let mode = Mode::from_git(u16::from_str_radix(mode.to_str().ok()?, 8).ok()?)?;
-        entries.push((name.to_vec(), Item { mode, id: Id(*id) }));
-        tree = rest;
-    }
-    Some(entries)
+pub fn decode_tree(tree: &[u8]) -> Option<Vec<(Vec<u8>, Item)>> {
+    let named = |entry: &EntryRef| {
+        let item = Item { mode: Mode::from_git(entry.mode.value())?, id: entry.oid.to_owned() };
+        Some((entry.filename.to_vec(), item))
+    };
+    TreeRef::from_bytes(tree, HASH).ok()?.entries.iter().map(named).collect()
 }

@@ -1,136 +1,84 @@
-//! Many objects in one file, in git's pack format with no deltas. A pack is on disk before it has its name.
+//! Many objects in one file, with no deltas. A pack is on disk before it has its name.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Cursor, Write};
+use std::sync::atomic::AtomicBool;
 
-use flate2::bufread::ZlibDecoder;
-use sha1::{Digest, Sha1};
+use gix_object::Data;
+use gix_pack::data::input::{EntriesToBytesIter, Entry};
+use gix_pack::data::{self, EntryRange};
+use gix_pack::index;
+use gix_utils::progress::Discard;
+use gix_zlib::Compression;
+use goal_loop_platform::files;
 use tempfile::NamedTempFile;
 
-use super::object::{Id, Kind};
-use crate::os;
+use super::{HASH, Kind, PACKS, SCRATCH, Store, io_error};
 
-const PACK_MAGIC: &[u8] = b"PACK\0\0\0\x02";
-const INDEX_MAGIC: &[u8] = b"\xfftOc\0\0\0\x02";
-const IDS_START: usize = INDEX_MAGIC.len() + 256 * 4;
+/// A pack is built in memory, and one thread indexes it while the others fill the next.
+const FULL_BYTES: u64 = 16 << 20;
 
-/// Keeps every offset within the 31 bits of an index's main table.
-const FULL_BYTES: u32 = 1 << 30;
-
-pub struct Pack {
-    path: PathBuf,
-    offsets: Vec<(Id, u32)>,
+pub fn compress(kind: Kind, content: &[u8]) -> io::Result<Entry> {
+    Entry::from_data_obj(&Data::new(content, kind, HASH), 0, Compression::BEST_SPEED).map_err(io_error)
 }
 
-impl Pack {
-    pub fn open(index: &Path) -> Option<Pack> {
-        let bytes = fs::read(index).ok()?;
-        let (head, tables) = bytes.split_at_checked(IDS_START)?;
-        let count = u32::from_be_bytes(*head.last_chunk()?) as usize;
-        let (ids, _) = tables.get(..count * 20)?.as_chunks();
-        let (offsets, _) = tables.get(count * 24..count * 28)?.as_chunks();
-        let offsets =
-            ids.iter().zip(offsets).map(|(id, offset)| (Id(*id), u32::from_be_bytes(*offset))).collect();
-        Some(Pack { path: index.with_extension("pack"), offsets })
-    }
-
-    /// The content as stored, which the caller must verify.
-    pub fn read(&self, id: Id) -> Option<Vec<u8>> {
-        let at = self.offsets.binary_search_by_key(&id, |(id, _)| *id).ok()?;
-        let mut file = File::open(&self.path).ok()?;
-        file.seek(SeekFrom::Start(self.offsets[at].1.into())).ok()?;
-        let mut reader = BufReader::new(file);
-        let header = reader.fill_buf().ok()?.iter().position(|byte| byte & 0x80 == 0)? + 1;
-        reader.consume(header);
-        let mut content = Vec::new();
-        ZlibDecoder::new(reader).read_to_end(&mut content).ok()?;
-        Some(content)
-    }
+#[derive(Default)]
+pub struct NewPack {
+    entries: Vec<Entry>,
+    content_bytes: u64,
 }
 
-/// An object as a pack holds it: its kind and size, then its compressed content.
-pub fn encode(kind: Kind, content: &[u8]) -> io::Result<Vec<u8>> {
-    let mut header = Vec::new();
-    let mut byte = (kind as u8) << 4 | (content.len() & 0x0f) as u8;
-    let mut rest = content.len() >> 4;
-    while rest > 0 {
-        header.push(byte | 0x80);
-        byte = (rest & 0x7f) as u8;
-        rest >>= 7;
-    }
-    header.push(byte);
-    super::compress(header, &[content])
-}
-
-pub struct PackWriter {
-    file: BufWriter<NamedTempFile>,
-    length: u32,
-    /// Each object's checksum and offset.
-    objects: BTreeMap<Id, (u32, u32)>,
-}
-
-impl PackWriter {
-    pub fn new(scratch: &Path) -> io::Result<PackWriter> {
-        let mut file = BufWriter::with_capacity(1 << 16, NamedTempFile::new_in(scratch)?);
-        let header = [PACK_MAGIC, &[0; 4]].concat();
-        file.write_all(&header)?;
-        Ok(PackWriter { file, length: header.len() as u32, objects: BTreeMap::new() })
-    }
-
-    pub fn add(&mut self, id: Id, encoded: &[u8]) -> io::Result<()> {
-        let mut checksum = flate2::Crc::new();
-        checksum.update(encoded);
-        self.file.write_all(encoded)?;
-        self.objects.insert(id, (checksum.sum(), self.length));
-        self.length += encoded.len() as u32;
-        Ok(())
+impl NewPack {
+    pub fn add(&mut self, entry: Entry) {
+        let end = |last: &Entry| last.pack_offset + last.bytes_in_pack();
+        let pack_offset = self.entries.last().map_or(data::header::SIZE as u64, end);
+        self.content_bytes += entry.decompressed_size;
+        self.entries.push(Entry { pack_offset, ..entry });
     }
 
     pub fn is_full(&self) -> bool {
-        self.length >= FULL_BYTES
+        self.content_bytes >= FULL_BYTES
     }
 
-    pub fn finish(self, scratch: &Path, packs: &Path) -> io::Result<()> {
-        let mut pack = self.file.into_inner()?;
-        pack.seek(SeekFrom::Start(PACK_MAGIC.len() as u64))?;
-        pack.write_all(&(self.objects.len() as u32).to_be_bytes())?;
-        pack.rewind()?;
-        let digest = digest_to_end(pack.as_file())?;
-        pack.write_all(&digest.0)?;
-        let mut index = NamedTempFile::new_in(scratch)?;
-        index.write_all(&encode_index(&self.objects, digest))?;
+    pub fn save(self, store: &Store) -> io::Result<()> {
+        if self.entries.is_empty() {
+            return Ok(());
+        }
+        let (name, pack, index) = self.encode().map_err(io_error)?;
+        let path = store.dir.join(PACKS).join(name);
+        // A damaged pack of this name may be open.
+        store.close_pack(&path.with_extension("idx"));
         // Readers find a pack by its index, so the index comes last.
-        for (file, extension) in [(pack, "pack"), (index, "idx")] {
-            let path = packs.join(format!("pack-{digest}.{extension}"));
+        for (content, path) in [(pack, path.with_extension("pack")), (index, path.with_extension("idx"))] {
+            let mut file = NamedTempFile::new_in(store.dir.join(SCRATCH))?;
+            file.write_all(&content)?;
             file.as_file().sync_all()?;
             file.persist(&path)?;
-            os::flush(&path)?;
+            files::flush(&path)?;
         }
         Ok(())
     }
-}
 
-fn digest_to_end(mut file: &File) -> io::Result<Id> {
-    let mut hasher = Sha1::new();
-    let mut buffer = vec![0; 1 << 16];
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(Id(hasher.finalize().into())),
-            length => hasher.update(&buffer[..length]),
+    /// The name, the pack and its index.
+    fn encode(self) -> gix_error::Result<(String, Vec<u8>, Vec<u8>)> {
+        fn bytes_at<'a>(range: EntryRange, pack: &'a &[u8]) -> Option<&'a [u8]> {
+            pack.get(range.start as usize..range.end as usize)
         }
+        let (mut pack, mut index) = (Vec::new(), Vec::new());
+        let entries = self.entries.into_iter().map(Ok);
+        let written = EntriesToBytesIter::new(entries, Cursor::new(&mut pack), data::Version::V2, HASH);
+        let written: Vec<_> = written.map(|entry| Ok(Entry { compressed: None, ..entry? })).collect();
+        let outcome = index::write_data_iter_to_stream(
+            index::Version::V2,
+            || Ok((bytes_at, &pack[..])),
+            &mut written.into_iter(),
+            Some(1),
+            &mut Discard,
+            &mut index,
+            &AtomicBool::new(false),
+            HASH,
+            None,
+            data::Version::V2,
+        )?;
+        Ok((format!("pack-{}", outcome.data_hash), pack, index))
     }
-}
-
-fn encode_index(objects: &BTreeMap<Id, (u32, u32)>, pack: Id) -> Vec<u8> {
-    let ids: Vec<Id> = objects.keys().copied().collect();
-    let mut index = INDEX_MAGIC.to_vec();
-    index.extend((0..=255).flat_map(|byte| (ids.partition_point(|id| id.0[0] <= byte) as u32).to_be_bytes()));
-    index.extend(ids.iter().flat_map(|id| id.0));
-    index.extend(objects.values().flat_map(|(checksum, _)| checksum.to_be_bytes()));
-    index.extend(objects.values().flat_map(|(_, offset)| offset.to_be_bytes()));
-    index.extend(pack.0);
-    index.extend(Sha1::digest(&index));
-    index
 }

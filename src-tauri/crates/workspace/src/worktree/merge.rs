@@ -11,7 +11,7 @@ use crate::git::{self, Git};
 
 /// Brings what changed from the commit `base` to the tree `result` into the checkout of `origin`.
 pub fn merge_into(origin: &Git, base: &str, result: &str) -> Result<()> {
-    let own = WorkingFiles::read(origin)?;
+    let own = WorkingFiles::of_user(origin, Some(base))?;
     let ours = commit(origin, &own.tree, &[base], "Your files")?;
     let theirs = commit(origin, result, &[base], "The agent's files")?;
     let merge = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", &ours, &theirs];
@@ -27,9 +27,10 @@ pub fn merge_into(origin: &Git, base: &str, result: &str) -> Result<()> {
 
     let paths =
         |filter| origin.records(&["diff-tree", "-r", "-z", "--name-only", filter, &own.tree, &merged]);
+    // A change of type is both. Git would put a file in the place of a submodule with all that is in it.
     let removed: HashSet<_> =
-        paths("--diff-filter=D")?.iter().map(|path| origin.dir.join(path.to_path_lossy())).collect();
-    let mut added = paths("--diff-filter=A")?;
+        paths("--diff-filter=DT")?.iter().map(|path| origin.dir.join(path.to_path_lossy())).collect();
+    let mut added = paths("--diff-filter=AT")?;
     added.retain(|path| is_occupied(&origin.dir, &path.to_path_lossy(), &|path| removed.contains(path)));
     if !added.is_empty() {
         return Err(Error::Conflict(added.iter().map(|path| path.to_str_lossy().into()).collect()));

@@ -15,7 +15,6 @@ use goal_loop_protocol::{Env, Worktree, WorktreeState};
 use self::files::{WorkingFiles, commit};
 use crate::error::{Doing, Error, Result};
 use crate::git::Git;
-use crate::os;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Repository {
@@ -48,7 +47,7 @@ pub fn create(origin: &Path, path: &Path, branch: &str, env: &Env) -> Result<(Wo
         return Err(Error::IgnoredOrigin(origin));
     }
 
-    let tree = WorkingFiles::read(&git)?.tree;
+    let tree = WorkingFiles::of_user(&git, None)?.tree;
     let carried_changes = tree != tree_of(&git, &head)?;
     let base =
         if carried_changes { commit(&git, &tree, &[&head], "Carry over uncommitted changes")? } else { head };
@@ -79,7 +78,7 @@ pub fn has_unapplied_work(worktree: &Worktree, env: &Env) -> Result<bool> {
             return has_commits_outside(&top_of(worktree.origin.as_ref(), env)?, worktree, &[&worktree.base]);
         }
     };
-    let files = WorkingFiles::read(&git)?;
+    let files = WorkingFiles::of_agent(&git, &worktree.base)?;
     Ok(files.tree != tree_of(&git, &worktree.base)?
         || !files.nested_work(&worktree.base)?.is_empty()
         || has_commits_outside(&git, worktree, &[&worktree.base, "HEAD"])?)
@@ -89,7 +88,7 @@ pub fn has_unapplied_work(worktree: &Worktree, env: &Env) -> Result<bool> {
 /// It moves `base`, so the caller stores the worktree again.
 pub fn apply(worktree: &mut Worktree, env: &Env) -> Result<()> {
     let git = checkout(worktree, env)?;
-    let result = WorkingFiles::read(&git)?;
+    let result = WorkingFiles::of_agent(&git, &worktree.base)?;
     let nested = result.nested_work(&worktree.base)?;
     if !nested.is_empty() {
         return Err(Error::NestedWork(nested));
@@ -136,7 +135,7 @@ fn unlock(path: &Path) -> io::Result<()> {
     if !path.symlink_metadata()?.is_dir() {
         return Ok(());
     }
-    os::set_permissions(path, 0o700)?;
+    goal_loop_platform::files::set_permissions(path, 0o700)?;
     fs::read_dir(path)?.try_for_each(|entry| unlock(&entry?.path()))
 }
 

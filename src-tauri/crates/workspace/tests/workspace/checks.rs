@@ -53,6 +53,21 @@ async fn each_ending_has_its_own_result() {
 }
 
 #[tokio::test]
+async fn a_check_passes_only_if_every_line_ran_and_passed() {
+    let project = Project::new("put here TODO");
+    let cases = [
+        ("false\ntrue", CheckOutcome::Failed),
+        ("no-such-program\ntrue", CheckOutcome::NotFound),
+        ("! grep -q TODO here\r\n", CheckOutcome::Failed),
+        (" \n", CheckOutcome::NotFound),
+        ("# a note\r\nif false; then exit 1; fi\r\ngrep -q TODO \\\r\n  here\r\n", CheckOutcome::Passed),
+    ];
+    for (command, outcome) in cases {
+        assert_eq!(run(&project, command, PATIENT).await.outcome, outcome, "{command:?}");
+    }
+}
+
+#[tokio::test]
 async fn a_check_that_hangs_is_ended_with_its_children() {
     let project = Project::new("");
     let command = format!("trap '' TERM; {CHILD} printf started; wait");

@@ -48,11 +48,25 @@ fn a_snapshot_after_a_power_loss_replaces_what_was_cut_short() {
     project.reopen();
     sh(
         &project.store,
-        "for file in objects/??/* stat-cache* config HEAD left-out; do printf x > $file; done",
+        "for file in objects/??/* stat-cache* config HEAD left-out; do chmod u+w $file; printf x > $file; done",
     );
     assert_eq!(project.snapshot(), tree);
     assert_eq!(project.store_git(&format!("show {tree}:a/b")), "a/b");
     project.store_git("fsck --full");
+}
+
+#[test]
+fn a_snapshot_that_fills_several_packs_comes_back() {
+    let mut project = Project::new("seq 150 | split -l 1");
+    for name in ["xaa", "xcc", "xee"] {
+        resize(&project.dir.join(name), 17 << 20);
+    }
+    let (tree, before) = (project.snapshot(), project.state());
+    assert!(sh(&project.store, "ls objects/pack/*.pack").lines().count() > 1);
+    project.store_git("fsck --full");
+    project.sh("rm *");
+    project.restore(&tree).unwrap();
+    assert!(project.state() == before);
 }
 
 #[test]
@@ -108,6 +122,7 @@ fn the_store_stays_usable_after_kill_9() {
         project.restore(&undo).unwrap();
         assert_eq!(project.state(), at_the_kill);
         assert_eq!(sh(&project.store, "ls tmp"), "");
+        assert_eq!(sh(&project.store, "find . -name '.tmp*'"), "");
         project.reopen();
     }
     project.store_git("fsck --full");

@@ -124,6 +124,10 @@ pub fn chmod(path: &Path, bits: u32) {
 
 /// A sparse file, which takes no space.
 pub fn resize(path: &Path, bytes: u64) {
+    // Stored objects are read-only.
+    if path.exists() {
+        chmod(path, 0o644);
+    }
     fs::File::options().create(true).append(true).open(path).unwrap().set_len(bytes).unwrap();
 }
 

@@ -8,6 +8,9 @@ use crate::support::{Project, assert_says, env, sh, working_files};
 /// All of the user's repository that must not change.
 const GIT_STATE: &str = "cksum < .git/index; git symbolic-ref HEAD; git rev-parse HEAD; git stash list";
 
+const WITH_SUBMODULE: &str = "mkdir ../library; (cd ../library; put lib.c; repo); repo
+    git -c protocol.file.allow=always submodule -q add ../library module; commit";
+
 struct Loop {
     user: Project,
     worktree: Worktree,
@@ -162,21 +165,74 @@ fn work_that_is_not_in_the_files_still_counts_as_unapplied() {
 
 #[test]
 fn work_in_a_nested_repository_is_never_passed_over() {
-    let with_submodule = "mkdir ../library; (cd ../library; put lib.c; repo); repo
-        git -c protocol.file.allow=always submodule -q add ../library module; commit";
     let fetch = "git -c protocol.file.allow=always submodule -q update --init";
     for (work, named) in [
         ("put app/a; git init -q app", "app"),
         ("put module/lib.c x", "module"),
         ("put module/new", "module"),
     ] {
-        let mut run = Loop::start(Project::new(with_submodule));
+        let mut run = Loop::start(Project::new(WITH_SUBMODULE));
         assert!(!run.has_unapplied_work());
         run.agent(fetch);
         assert!(!run.has_unapplied_work());
         run.agent(work);
         assert!(run.has_unapplied_work(), "{work}");
         assert_says(run.apply().unwrap_err(), &["nested repository", named]);
+    }
+}
+
+#[test]
+fn work_in_a_submodule_that_was_never_fetched_is_not_passed_over() {
+    let mut run = Loop::start(Project::new(WITH_SUBMODULE));
+    run.agent("put module/new");
+    assert!(run.has_unapplied_work());
+    assert_says(run.apply().unwrap_err(), &["nested repository", "module"]);
+}
+
+#[test]
+fn a_file_never_replaces_the_users_submodule() {
+    let mut run = Loop::start(Project::new(WITH_SUBMODULE));
+    run.user.sh("put module/draft");
+    run.agent("rmdir module; put module");
+    let before = working_files(&run.user.dir);
+    let outcome = run.apply();
+    assert_eq!(working_files(&run.user.dir), before);
+    assert_says(outcome.unwrap_err(), &["Nothing was applied", ": module."]);
+}
+
+#[test]
+fn a_file_and_a_link_replace_each_other() {
+    let mut run = Loop::start(Project::new("put a; put file; ln -s a link; repo"));
+    run.agent("rm file link; ln -s a file; put link");
+    run.apply().unwrap();
+    assert_eq!(working_files(&run.user.dir), working_files(&run.agent));
+}
+
+#[test]
+fn a_file_that_the_agent_untracks_and_ignores_is_not_deleted() {
+    let mut run = Loop::start(Project::new("repo; put .env secret; put data/rows; put data/gone"));
+    run.agent("put .gitignore '.env\\ndata'; git rm -qr --cached .env data; rm data/gone; commit");
+    run.apply().unwrap();
+    assert_eq!(run.user.sh("cat .env; ls data"), "secret\nrows");
+    assert!(!run.has_unapplied_work());
+    run.agent("put data/rows more");
+    run.apply().unwrap();
+    assert_eq!(run.user.sh("cat .env data/rows"), "secret\nmore");
+}
+
+#[test]
+fn an_edit_that_git_was_told_to_overlook_is_never_lost() {
+    for mark in ["--assume-unchanged", "--skip-worktree"] {
+        let mut run = Loop::start(Project::new("put a; put b; repo"));
+        run.agent(&format!("git update-index {mark} a; put a theirs"));
+        assert!(run.has_unapplied_work(), "{mark}");
+        run.apply().unwrap();
+        assert_eq!(run.user.sh("cat a"), "theirs");
+
+        run.user.sh(&format!("git update-index {mark} b; put b 'my own'"));
+        run.agent("put a later; put b theirs");
+        assert_says(run.apply().unwrap_err(), &["'b'"]);
+        assert_eq!(run.user.sh("cat a b"), "theirs\nmy own");
     }
 }
 
