@@ -3,6 +3,8 @@ import { defineConfig } from "vite";
 export default defineConfig({
   build: {
     target: "safari16",
+    // While a stylesheet loads, WebKit measures new rows as empty, and a virtual list then stays blank.
+    cssCodeSplit: false,
 
     modulePreload: { polyfill: false },
     reportCompressedSize: false,

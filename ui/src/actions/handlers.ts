@@ -11,7 +11,7 @@ import {
   type SessionDialog,
 } from "../app/navigation";
 import { togglePeek } from "../backend";
-import { toast } from "../common/toasts";
+import { toast, withProgress } from "../common/toasts";
 import { setDraft } from "../composer/drafts";
 import { request } from "../engine/request";
 import { useEngine } from "../engine/store";
@@ -43,12 +43,12 @@ const opens =
     openDialog({ ...dialog, session: id });
 
 const sends =
-  (type: "pause" | "stop" | "accept" | "interrupt" | "apply_worktree" | "discard_worktree") =>
+  (type: "pause" | "stop" | "accept" | "interrupt" | "discard_worktree") =>
   ({ id }: SessionView) =>
     request({ type, id });
 
 const listed = () => inOrder(useEngine.getState().sessions.values());
-const hasWorktree = ({ worktree }: SessionView) => worktree?.state === "open";
+const hasWorktree = ({ worktree }: SessionView) => !!worktree && worktree.state !== "discarded";
 
 function step(by: number, from?: SessionView) {
   const sessions = listed();
@@ -123,10 +123,15 @@ export const handlers = {
   ),
   interrupt: onSession(sends("interrupt"), ({ activity }) => activity === "turn" || activity === "starting"),
   changes: onSession(opens({ kind: "changes" }), (session) => session.checkpoints),
-  branch: onSession(async ({ id }) => showNewSession(await request({ type: "branch", id }))),
+  branch: onSession(async ({ id }) =>
+    showNewSession(await withProgress("Branching…", request({ type: "branch", id }))),
+  ),
   "hand-over": onSession(opens({ kind: "hand-over" })),
   "session-settings": onSession(opens({ kind: "session-settings" })),
-  "apply-worktree": onSession(sends("apply_worktree"), hasWorktree),
+  "apply-worktree": onSession(
+    ({ id }) => withProgress("Applying…", request({ type: "apply_worktree", id })),
+    hasWorktree,
+  ),
   "discard-worktree": onSession(sends("discard_worktree"), hasWorktree),
   rename: onSession(opens({ kind: "rename" })),
   "copy-id": onSession(async ({ id }) => {

@@ -5,6 +5,8 @@ import { attempt } from "../common/toasts";
 import { useEngine } from "../engine/store";
 import type { Account, AgentInfo } from "../generated/protocol";
 
+export const DEMO_AGENT = "demo";
+
 /** `agents` is null until the engine has looked. */
 export const useAgents = create<{ agents: AgentInfo[] | null }>(() => ({ agents: null }));
 
@@ -21,7 +23,7 @@ export function followAgents() {
 
 export function useAgentTitle(name: string): string {
   const title = useAgents(({ agents }) => agents?.find((agent) => agent.name === name)?.title);
-  return title ?? (name === "demo" ? "Scripted demo" : name);
+  return title ?? (name === DEMO_AGENT ? "Scripted demo" : name);
 }
 
 export function useInstalledAgents(): Choices<string> {

@@ -1,6 +1,6 @@
 import { confirm, openDialog } from "../app/navigation";
 import { Button } from "../common/Button";
-import { attempt, toast } from "../common/toasts";
+import { attempt, toast, withProgress } from "../common/toasts";
 import { request } from "../engine/request";
 
 interface Props {
@@ -14,9 +14,11 @@ async function restore({ session, checkpoint, iteration }: Props) {
   const text =
     "The folder goes back to how it was then. Ignored files are left alone. Its present content is saved first, so you can undo this.";
   if (!(await confirm({ title: `Restore ${name}?`, text, button: "Restore" }))) return;
-  const saved = await request({ type: "restore", id: session, checkpoint });
+  const restoreTo = (checkpoint: string) =>
+    withProgress("Restoring…", request({ type: "restore", id: session, checkpoint }));
+  const saved = await restoreTo(checkpoint);
   const undo = async () => {
-    await request({ type: "restore", id: session, checkpoint: saved.id });
+    await restoreTo(saved.id);
     toast({ text: "The restore is undone." });
   };
   toast({ text: `Restored ${name}.`, action: { label: "Undo", run: undo } });

@@ -13,10 +13,24 @@ export const dismiss = (gone: Toast) => useToasts.setState((all) => all.filter((
 
 export const dismissErrors = () => useToasts.setState((all) => all.filter(({ failed }) => !failed), true);
 
-/** Errors and offers do not go by themselves, so that nobody has to read in a hurry. */
-export function toast(added: Toast) {
+function show(added: Toast) {
   useToasts.setState((all) => [...all.filter(({ text }) => text !== added.text).slice(-2), added], true);
-  if (!added.failed && !added.action) setTimeout(() => dismiss(added), 4000);
+}
+
+/** Errors do not go by themselves, so that nobody has to read in a hurry. */
+export function toast(added: Toast) {
+  show(added);
+  if (!added.failed) setTimeout(() => dismiss(added), added.action ? 30_000 : 4000);
+}
+
+/** Says what is going on, if `work` takes long enough to wonder. */
+export function withProgress<T>(text: string, work: Promise<T>): Promise<T> {
+  const progress = { text };
+  const timer = setTimeout(() => show(progress), 300);
+  return work.finally(() => {
+    clearTimeout(timer);
+    dismiss(progress);
+  });
 }
 
 /** Runs what the user asked for, and shows why if it fails. */

@@ -7,6 +7,7 @@ import { ErrorNote } from "../common/Note";
 import { useQuery } from "../engine/useQuery";
 import type { LoopView, SessionView } from "../generated/protocol";
 import { CheckLine } from "./CheckResults";
+import { Goal } from "./Goal";
 import { Meters } from "./Meters";
 import { RaiseBudget, RaiseCap } from "./RaiseForms";
 import { isOpen, nextStep, reportRevision } from "./rules";
@@ -67,7 +68,9 @@ function Cockpit({ session, loop }: LoopProps) {
   return (
     <div className="dialog-body stack" tabIndex={0}>
       <div className="row top">
-        <p className="goal grow prose">{loop.goal}</p>
+        <div className="grow">
+          <Goal text={loop.goal} />
+        </div>
         {isOpen(loop) && <ActionButton small iconOnly action="goal-loop-edit" session={session} icon={Pencil} />}
       </div>
       <Standing session={session} loop={loop}>

@@ -10,6 +10,7 @@ export function Standing({ session, loop, children }: { session: SessionView; lo
   const status = loopStatus(loop);
   const detail = detailOf(loop);
   const summary = loop.state === "ended" || loop.can_accept ? loop.summary : null;
+  const explained = detail && detail !== summary;
   return (
     <div className={`standing tinted tone-${status.tone}`}>
       <div className="row">
@@ -21,12 +22,17 @@ export function Standing({ session, loop, children }: { session: SessionView; lo
         </span>
         {children}
       </div>
-      {detail && detail !== summary && (
+      {explained && (
         <p className="prose">
           <Sentence text={detail} />
         </p>
       )}
-      {summary && <Markdown text={summary} />}
+      {summary && (
+        <div>
+          {explained && <h3>The agent’s summary</h3>}
+          <Markdown text={summary} />
+        </div>
+      )}
     </div>
   );
 }

@@ -13,6 +13,7 @@ import { attempt, toast } from "../common/toasts";
 import { useQuery } from "../engine/useQuery";
 import type { FileChange, LoopView, Report, SessionView } from "../generated/protocol";
 import { CheckLine } from "../loop/CheckResults";
+import { Goal } from "../loop/Goal";
 import { Meters } from "../loop/Meters";
 import { NextStep } from "../loop/NextStep";
 import { reportRevision } from "../loop/rules";
@@ -46,7 +47,7 @@ export function ReportDialog({ session, loop }: { session: SessionView; loop: Lo
   return (
     <Dialog title="Report" size="large" tools={tools}>
       <div className="dialog-body stack" tabIndex={0} data-autofocus>
-        <p className="goal prose">{loop.goal}</p>
+        <Goal text={loop.goal} />
         <Standing session={session} loop={loop}>
           {loop.state === "paused" && <NextStep session={session} />}
         </Standing>

@@ -140,11 +140,16 @@ function WorktreeBar({ session, worktree }: { session: SessionView; worktree: Wo
       <span className="grow truncate muted" title={text}>
         {text}
       </span>
-      {worktree.state === "open" && (
+      {worktree.state !== "discarded" && (
         <>
           <ActionButton small look="quiet" action="changes" session={session} label="Review" />
           <ActionButton small look="quiet" action="discard-worktree" session={session} label="Discard" />
-          <ActionButton small action="apply-worktree" session={session} label="Apply" />
+          <ActionButton
+            small
+            action="apply-worktree"
+            session={session}
+            label={worktree.state === "open" ? "Apply" : "Apply again"}
+          />
         </>
       )}
     </section>

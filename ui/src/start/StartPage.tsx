@@ -3,7 +3,7 @@ import { useEffect, useState } from "react";
 import { ActionButton, Keys } from "../actions/ActionButton";
 import { ModelField, PermissionsField } from "../agents/AgentFields";
 import { AgentList } from "../agents/AgentList";
-import { useAgents, useInstalledAgents, useWhoPays } from "../agents/store";
+import { DEMO_AGENT, useAgents, useInstalledAgents, useWhoPays } from "../agents/store";
 import { showNewSession } from "../app/navigation";
 import { Button } from "../common/Button";
 import { Fold, Form, SelectField, SwitchField, TextField } from "../common/fields";
@@ -28,7 +28,7 @@ export function StartPage({ settings }: { settings: Settings }) {
   useEffect(() => {
     return useStartForm.subscribe(forgetError);
   });
-  const firstRun = useEngine((state) => state.sessions.size === 0);
+  const firstRun = useEngine(({ sessions }) => [...sessions.values()].every(({ agent }) => agent === DEMO_AGENT));
   const looked = useAgents(({ agents }) => agents !== null);
   const installed = useInstalledAgents();
   const recent = useQuery({ type: "recent_folders" }).data ?? [];

@@ -18,6 +18,7 @@ import { useFollowEnd } from "./useFollowEnd";
 import "./transcript.css";
 
 const TOP_MARGIN = 12;
+const USUAL_ROW_HEIGHT = 36;
 
 /** With fewer rows there may be nothing to scroll, so earlier ones are fetched unasked. */
 const ENOUGH_ROWS = 60;
@@ -34,7 +35,7 @@ export function Transcript({ session }: { session: SessionView }) {
 
   const scroller = useRef<HTMLDivElement>(null);
   const list = useRef<VirtualizerHandle>(null);
-  const [following, setFollowing] = useFollowEnd(scroller, !hasNewer);
+  const [following, setFollowing] = useFollowEnd(scroller, !hasNewer, jumps);
   const [opened, setOpened] = useState<ReadonlyMap<number, boolean>>(new Map());
   const [match, setMatch] = useState<Match | null>(null);
 
@@ -115,7 +116,8 @@ export function Transcript({ session }: { session: SessionView }) {
               ref={list}
               scrollRef={scroller}
               startMargin={TOP_MARGIN}
-              bufferSize={400}
+              itemSize={USUAL_ROW_HEIGHT}
+              bufferSize={300}
               data={rows}
               shift={shifting}
               onScroll={loadNearEdges}

@@ -1,45 +1,74 @@
 import { useLayoutEffect, useState, type RefObject } from "react";
 
-/** This near the end, in pixels, counts as being at it. */
+/** Scrolling down to this near the end, in pixels, counts as reaching it. */
 const SLACK = 24;
 
-/** Keeps a scroller at its end as its one child grows, until the reader scrolls away. */
-export function useFollowEnd(scroller: RefObject<HTMLElement | null>, reachesEnd: boolean) {
+/** For this many frames after a row changes size, the virtual list may still correct the position. */
+const SETTLING_FRAMES = 3;
+
+const UP_KEYS = ["ArrowUp", "PageUp", "Home"];
+
+/**
+ * Keeps a scroller at its end as its one child grows, until the reader scrolls away.
+ * When `jumps` changes, it goes there before the next paint, so the rows on the way are never drawn.
+ */
+export function useFollowEnd(scroller: RefObject<HTMLElement | null>, reachesEnd: boolean, jumps: number) {
   const [following, setFollowing] = useState(true);
 
   useLayoutEffect(() => {
     const box = scroller.current;
-    if (!box?.firstElementChild) return;
-    let pinned = following && reachesEnd;
-    let last = { top: box.scrollTop, height: box.scrollHeight };
-
-    const follow = (on: boolean) => {
-      pinned = on;
-      setFollowing(on);
-    };
-    const atEnd = () => box.scrollHeight - box.scrollTop - box.clientHeight < SLACK;
-    const onResize = () => {
-      if (pinned) box.scrollTo({ top: box.scrollHeight });
-      last = { top: box.scrollTop, height: box.scrollHeight };
-    };
-    const onScroll = () => {
-      // The position also moves up when rows turn out shorter than guessed, which is not the reader's doing.
-      const up = box.scrollTop < last.top && box.scrollHeight >= last.height;
-      if (up && box.scrollHeight - box.scrollTop - box.clientHeight > 1) follow(false);
-      else if (atEnd() && reachesEnd) follow(true);
-      last = { top: box.scrollTop, height: box.scrollHeight };
-    };
-
-    const observer = new ResizeObserver(onResize);
-    observer.observe(box);
-    observer.observe(box.firstElementChild);
-    box.addEventListener("scroll", onScroll);
-    onResize();
-    return () => {
-      observer.disconnect();
-      box.removeEventListener("scroll", onScroll);
-    };
-  }, [scroller, following, reachesEnd]);
+    if (box) return watch(box, following && reachesEnd, (on) => setFollowing(on && reachesEnd));
+  }, [scroller, following, reachesEnd, jumps]);
 
   return [following && reachesEnd, setFollowing] as const;
+}
+
+function watch(box: HTMLElement, following: boolean, onChange: (following: boolean) => void) {
+  const measure = () => ({ top: box.scrollTop, range: box.scrollHeight - box.clientHeight });
+  let last = measure();
+  let settling = 0;
+
+  function countFrame() {
+    if (--settling > 0) requestAnimationFrame(countFrame);
+  }
+
+  function leave() {
+    following = false;
+    onChange(false);
+  }
+
+  function update() {
+    const { top, range } = measure();
+    if (range !== last.range) {
+      if (settling === 0) requestAnimationFrame(countFrame);
+      settling = SETTLING_FRAMES;
+    }
+    const gap = range - top;
+    if (following) {
+      // A move that comes with a change of size is the list's own, unless the scrollbar is held.
+      const byReader = top < last.top && gap > 1 && (settling === 0 || box.matches(":active"));
+      if (byReader) leave();
+      else if (gap > 0) box.scrollTo({ top: range });
+    } else if (top > last.top ? gap < SLACK : gap <= 1 && range !== last.range) {
+      onChange(true);
+    }
+    last = measure();
+  }
+
+  const listening = new AbortController();
+  const options = { signal: listening.signal, passive: true };
+  const leaveIf = (up: boolean) => {
+    if (up && box.scrollTop > 0) leave();
+  };
+  box.addEventListener("scroll", update, options);
+  box.addEventListener("wheel", ({ deltaY }) => leaveIf(deltaY < 0), options);
+  box.addEventListener("keydown", ({ key }) => leaveIf(UP_KEYS.includes(key)), options);
+  const observer = new ResizeObserver(update);
+  for (const element of [box, ...box.children]) observer.observe(element);
+  update();
+
+  return () => {
+    observer.disconnect();
+    listening.abort();
+  };
 }
