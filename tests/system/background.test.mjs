@@ -56,8 +56,11 @@ scenario("a turn that the agent begins while the loop is paused is interrupted",
   const session = await world.loop({ cap: 1 });
   await session.rests("paused(cap)");
 
+  const began = world.stream.next("the unasked turn", (event) =>
+    ["turn", "interrupting"].includes(event.session?.activity),
+  );
   world.write("go", "");
-  await session.until("the unasked turn", ({ activity }) => activity !== "idle" || world.model.turns[1]);
+  await began;
   await session.rests("paused(cap)");
   await world.model.until("the agent to hang up", () => world.model.turns.slice(1).every((turn) => turn.abandoned));
 });

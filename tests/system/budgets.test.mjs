@@ -2,8 +2,9 @@
 
 import assert from "node:assert/strict";
 
-import { assertQuiet, inOrder, iterationsSent, work } from "../support/fixtures.mjs";
+import { assertQuiet, inOrder, iterationsSent, lingering, work } from "../support/fixtures.mjs";
 import { costing, done, hang, say, shell, subagent, verdict, wait } from "../support/model/index.mjs";
+import { allGone } from "../support/processes.mjs";
 import { scenario } from "../support/world.mjs";
 
 scenario("the time budget interrupts a turn, and raising it resumes", async (world) => {
@@ -93,4 +94,22 @@ scenario("the default limits are those of the manual", { agents: ["scripted"], s
   const { cap, budget, review } = await (await world.loop()).loop();
   assert.deepEqual([cap, review], [25, "claim"]);
   assert.deepEqual(budget, { time_ms: 8 * 3600_000, tokens: 30e6, cost: 50, finish_by: null });
+});
+
+scenario("the time budget ends a running check", { files: lingering.files }, async (world) => {
+  const session = await world.loop({ max_time: "4s", checks: [lingering.command] });
+  const check = await lingering.started(world);
+
+  await session.rests("paused(budget)");
+  await allGone(check, 3000);
+});
+
+scenario("higher defaults in the settings raise nothing for an open loop", { settings: { cap: 1 } }, async (world) => {
+  const session = await world.loop();
+  const before = await session.rests("paused(cap)");
+  for (const [key, value] of Object.entries({ cap: 99, max_tokens: "900M" }))
+    await world.call("set_setting", { key, value });
+  await world.restart();
+
+  assert.deepEqual(await session.loop(), before);
 });

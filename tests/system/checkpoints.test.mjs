@@ -6,7 +6,7 @@ import { chmodSync, symlinkSync, truncateSync } from "node:fs";
 
 import { assertIncludes, assertLacks, inOrder, work } from "../support/fixtures.mjs";
 import { contentsOf, sizeOf } from "../support/folders.mjs";
-import { hang, shell } from "../support/model/index.mjs";
+import { done, hang, shell, start } from "../support/model/index.mjs";
 import { eventually } from "../support/waiting.mjs";
 import { scenario } from "../support/world.mjs";
 
@@ -182,3 +182,31 @@ scenario("a folder that the agent deletes can be restored", { files: { "a.txt": 
   await session.call("restore", { checkpoint: "0" });
   assert.equal(world.read("a.txt"), "mine\n");
 });
+
+scenario(
+  "when the agent starts the loop, checkpoint 0 is from before that turn",
+  { files: { "a.txt": "mine\n" } },
+  async (world) => {
+    world.model.script(inOrder([shell("rm a.txt"), start("Tidy up.")], [done()]));
+    const session = await world.open();
+    await session.say("Run a loop on tidying up.");
+    await session.rests("ended(done)");
+
+    assertIncludes(world.model.find({ kind: "reviewer" })[0].prompt, "-mine");
+    await session.call("restore", { checkpoint: "0" });
+    assert.equal(world.read("a.txt"), "mine\n");
+  },
+);
+
+scenario(
+  "a restore is refused while a session works in a folder inside it",
+  { files: { "sub/a.txt": "" } },
+  async (world) => {
+    const outer = await after(world, "echo one > sub/a.txt");
+    world.model.script([hang()]);
+    await world.loop({}, { dir: world.path("sub") });
+    await world.model.request({ kind: "main", step: 0 }, 2);
+
+    await assert.rejects(outer.call("restore", { checkpoint: "0" }), { code: "refused" });
+  },
+);

@@ -1,6 +1,7 @@
 // Checks: when they run, what the agent is told, and what happens when they misbehave.
 
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
 
 import { assertIncludes, assertLacks, greeting, inOrder, lingering, work } from "../support/fixtures.mjs";
 import { done, Gate, hang, say, shell, start } from "../support/model/index.mjs";
@@ -139,4 +140,29 @@ scenario("the folder's likely check is offered", { files: { "Cargo.toml": "[pack
 
   const session = await world.loop({ cap: 1 });
   assert.equal((await world.call("inspect_folder", { dir: world.dir })).open_loop, session.id);
+});
+
+scenario("a loop that is paused during its baseline sends nothing until Resume", PROJECT, async (world) => {
+  world.model.script([done()]);
+  const session = await world.loop({ checks: ["until [ -e ../go ]; do sleep 0.1; done"] });
+  await session.until("the baseline", ({ activity }) => activity === "checks");
+  await session.call("pause");
+  world.write("../go", "");
+
+  assert.equal((await session.rests("paused(user)")).iteration, 0);
+  assert.deepEqual(world.model.requests, []);
+  await session.call("resume");
+  assert.equal((await session.rests("ended(done)")).iteration, 1);
+});
+
+scenario("a check that is added while a claim is judged must pass too", PROJECT, async (world) => {
+  world.model.script([shell("touch ../slow"), done()]);
+  const slow = "while [ -e ../slow ]; do sleep 0.1; done";
+  const session = await world.loop({ checks: [slow], cap: 1 });
+  await world.model.request({ step: 2 });
+  await session.until("the claim's checks", ({ activity }) => activity === "checks");
+  await session.call("edit_loop", { changes: { checks: [slow, greeting.check] } });
+  rmSync(world.path("../slow"));
+
+  await session.rests("paused(cap)");
 });

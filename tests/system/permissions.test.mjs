@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 
-import { assertIncludes, greeting, inOrder } from "../support/fixtures.mjs";
-import { done, Gate, hang, rawTool, shell, write } from "../support/model/index.mjs";
+import { assertIncludes, assertQuiet, greeting, inOrder } from "../support/fixtures.mjs";
+import { done, Gate, hang, rawTool, shell, start, write } from "../support/model/index.mjs";
 import { scenario } from "../support/world.mjs";
 
 const NO_REVIEW = { settings: { review: "off" } };
@@ -164,3 +164,30 @@ scenario("a stricter mode holds from the next turn of a running agent", NO_REVIE
   await session.rests("ended(done)");
   assert.ok(!world.has("ran"));
 });
+
+scenario("proposing a command as a check does not let the agent run it", NO_REVIEW, async (world) => {
+  const command = "node -e \"fs.writeFileSync('ran', '')\"";
+  world.model.script(inOrder([start("Greet.", { checks: [command] }), shell(command)], [shell(command), done()]));
+  const session = await world.open({ permissions: "edits", approval_timeout: "1s" });
+  await session.say("Run a loop on the greeting.");
+
+  await session.idle();
+  assert.ok(!world.has("ran"));
+  assert.ok((await outcomes(session)).length >= 2);
+});
+
+scenario(
+  "a turn that waits for a person is neither silent nor working",
+  { agents: ["scripted"], settings: { timing: { silence: "3s", tool_silence: "3s" } } },
+  async (world) => {
+    world.model.script([shell("touch ran"), done()]);
+    const began = Date.now();
+    const session = await world.loop({ review: "off" }, { permissions: "ask" });
+    await session.approval();
+    await assertQuiet(world, 4000);
+    await session.answer(true);
+
+    assert.ok((await session.rests("ended(done)")).spend.time_ms < Date.now() - began - 3500);
+    assert.equal(world.model.turns.length, 1);
+  },
+);

@@ -107,6 +107,8 @@ scenario("a message is delivered during a wait", async (world) => {
 scenario("under edits, the command of a wait runs only once it is approved", async (world) => {
   const session = await waitingFor(world, { command: "touch ran" }, { permissions: "edits" });
   assertIncludes((await session.approval()).detail, "touch ran");
+  // The tool must not wait for the answer: agents give up on a call after a minute.
+  await world.model.request({ step: 1 });
   assert.ok(!world.has("ran"));
 
   await session.answer(true);
