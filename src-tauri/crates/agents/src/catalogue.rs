@@ -181,6 +181,8 @@ impl Program {
             (Permissions::Ask, _) => "Edits and commands that the agent's own settings do not already allow.",
             (Permissions::Auto, Kind::Claude) => claude::AUTO_ASKS_FOR,
             (Permissions::Auto, Kind::Codex) => codex::AUTO_ASKS_FOR,
+            (Permissions::Auto, Kind::Qwen) => acp::QWEN_AUTO_ASKS_FOR,
+            (_, Kind::Acp) => "Whatever the agent chooses to ask. Goal Loop cannot make it ask for more.",
             (Permissions::Auto | Permissions::Edits, _) => {
                 "Edits outside the folder, and commands other than the loop's checks, unless the agent's own \
                  settings allow them."

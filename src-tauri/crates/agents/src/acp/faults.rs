@@ -54,8 +54,8 @@ pub(super) fn outcome_or_overflow(reply: &Reply) -> TurnEnd {
 }
 
 /// A model request has failed, and the agent waits to repeat it.
-pub(super) struct Retry<'a> {
-    pub message: &'a str,
+pub(super) struct Retry {
+    pub message: String,
     /// Counted from 1.
     pub attempt: u64,
     pub at: Millis,
@@ -63,10 +63,10 @@ pub(super) struct Retry<'a> {
     pub is_reset: bool,
 }
 
-impl Retry<'_> {
+impl Retry {
     /// Hands all but a first quick retry to the engine, whose waits are visible and cost no working time.
     pub fn judge(self, session: &mut Session) {
-        let (wait, message) = (self.at - now(), show::line(self.message));
+        let (wait, message) = (self.at - now(), show::line(&self.message));
         if wait <= 0 {
             // The news came late, and the retry may have worked.
         } else if self.is_reset {

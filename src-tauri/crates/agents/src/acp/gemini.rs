@@ -80,6 +80,11 @@ impl Preset for Gemini {
         if !is_distrusted(&launch.dir, &launch.env) {
             spec.env.entry(TRUST_VARIABLE.into()).or_insert("true".into());
         }
+        // With a key alone it begins a conversation, but will not resume one until a method is chosen.
+        let has_gateway = variable(&launch.env, "GOOGLE_GEMINI_BASE_URL").is_some();
+        if has_key(&launch.env) && !has_gateway && sign_in_method(&launch.env).is_empty() {
+            spec.env.insert("GEMINI_CLI_AUTH_OVERRIDE".into(), "gemini-api-key".into());
+        }
         let telemetry = Telemetry::listen().await?;
         telemetry.attach("GEMINI", &mut spec.env);
         Ok((Self { telemetry, ledger: Ledger::default(), cached: 0 }, spec))
@@ -158,30 +163,32 @@ impl Preset for Gemini {
 
     fn finish(&mut self, reply: Reply, session: &mut Session) {
         let mut end = faults::outcome_or_overflow(&reply);
-        if let (Err(refusal), TurnEnd::Failed(fault)) = (&reply, &mut end)
-            && refusal.code == 429
-            && let Some(delay) = named_delay(&refusal.message)
-        {
-            fault.kind = FaultKind::Limit { resets_at: faults::now() + delay };
+        if let (Err(refusal), TurnEnd::Failed(fault)) = (&reply, &mut end) {
+            fault.message = sentence(&fault.message);
+            if let Some(delay) = named_delay(&refusal.message).filter(|_| refusal.code == 429) {
+                fault.kind = FaultKind::Limit { resets_at: faults::now() + delay };
+            }
         }
         session.end_turn(end);
     }
 }
 
 /// It announces a retry as a thought. The model's own thoughts always begin with `**`.
-fn read_retry(text: &str) -> Option<Retry<'_>> {
+fn read_retry(text: &str) -> Option<Retry> {
     static RETRY: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?s)^\[Retry (\d+)/\d+\] (.*)\. Retrying in (\d{1,9})s\.\.\.$").unwrap()
     });
     let (_, [attempt, message, seconds]) = RETRY.captures(text)?.extract();
     let reset = named_delay(message).filter(|_| !message.contains("UNAVAILABLE"));
     let wait = reset.unwrap_or(seconds.parse::<Millis>().ok()? * 1000);
-    Some(Retry {
-        message,
-        attempt: attempt.parse().ok()?,
-        at: faults::now() + wait,
-        is_reset: reset.is_some(),
-    })
+    let (message, at) = (sentence(message), faults::now() + wait);
+    Some(Retry { message, attempt: attempt.parse().ok()?, at, is_reset: reset.is_some() })
+}
+
+/// An error is often the provider's JSON, at times with more JSON inside.
+fn sentence(error: &str) -> String {
+    let parsed: Value = serde_json::from_str(error).unwrap_or_default();
+    parsed["error"]["message"].as_str().map_or_else(|| error.into(), sentence)
 }
 
 /// The wait that an error from Google names, such as "1h2m3.5s".

@@ -27,6 +27,7 @@ use self::gemini::Gemini;
 use self::opencode::OpenCode;
 use self::other::Other;
 use self::preset::Preset;
+pub(crate) use self::qwen::AUTO_ASKS_FOR as QWEN_AUTO_ASKS_FOR;
 use self::qwen::Qwen;
 use self::session::Session;
 use crate::agent::Link;

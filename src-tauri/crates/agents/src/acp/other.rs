@@ -12,8 +12,8 @@ use crate::rpc::{Message, Reply};
 use crate::show::Json;
 use crate::{Access, Event, Fault, Launch, TurnEnd, Usage};
 
-/// The usual names of a mode that changes nothing, best first.
-const READING_MODES: [&str; 4] = ["read-only", "readonly", "read_only", "plan"];
+/// The usual names of a mode that changes nothing.
+const READING_MODES: [&str; 3] = ["read-only", "readonly", "read_only"];
 /// The usual names of a mode that asks before it acts, so that the engine's policy decides.
 const ASKING_MODES: [&str; 2] = ["default", "approve"];
 
@@ -31,7 +31,8 @@ impl Preset for Other {
 
     async fn prepare(&mut self, session: &mut Session<'_>, offer: &Offer) -> Result<(), Fault> {
         let wanted = match session.launch.access {
-            Access::ReadOnly => [&READING_MODES[..], &ASKING_MODES].concat(),
+            // A mode for planning comes last, since it may refuse the verdict too.
+            Access::ReadOnly => [&READING_MODES[..], &ASKING_MODES, &["plan"]].concat(),
             Access::Work(Permissions::Full) => Vec::new(),
             Access::Work(_) => ASKING_MODES.into(),
         };

@@ -21,6 +21,9 @@ use crate::rpc::{Message, Reply, Rpc};
 use crate::show::Json;
 use crate::{Access, Answer, Event, Fault, Launch, TurnEnd};
 
+pub(crate) const AUTO_ASKS_FOR: &str = "Little: Qwen Code's own classifier allows or blocks each command, and asks \
+                                        only when it cannot decide or keeps blocking.";
+
 const DEFAULTS_VARIABLE: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
 const SYSTEM_DEFAULTS: &str = cfg_select! {
     target_os = "macos" => "/Library/Application Support/QwenCode/system-defaults.json",
@@ -109,7 +112,7 @@ impl Preset for Qwen {
         } else if record["event"] == "api_retry" && !is_aside {
             let delay = record["retry_delay_ms"].as_f64().unwrap_or_default();
             let retry = Retry {
-                message: record["error_message"].text(),
+                message: record["error_message"].text().into(),
                 attempt: record["attempt_number"].count(),
                 at: record["at"].count() as Millis + delay as Millis,
                 // Its own delays are random, and so never whole.

@@ -57,7 +57,8 @@ impl Call {
         static NAME: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"^(?:Tool: )?(?:mcp[_.:]+)?(?:goal[_./: -]+)?(goal_loop_[a-z]+)(?:$|[ (:])").unwrap()
         });
-        if !matches!(self.kind, ToolKind::Other | ToolKind::Goal) {
+        // Ours are marked read-only, so some agents show them as reads. A real read has a path.
+        if !matches!(self.kind, ToolKind::Other | ToolKind::Goal | ToolKind::Read) || !self.paths.is_empty() {
             return None;
         }
         let found = NAME.captures(if self.name.is_empty() { &self.title } else { &self.name })?;
@@ -214,6 +215,7 @@ mod tests {
         ] {
             assert_eq!(titled(title, ToolKind::Other), Some(tool::WAIT), "{title}");
         }
+        assert_eq!(titled("goal_loop_wait (goal MCP Server)", ToolKind::Read), Some(tool::WAIT));
         assert_eq!(titled("goal_loop_wait ; touch a", ToolKind::Command), None);
         assert_eq!(titled("deploy(goal_loop_wait)", ToolKind::Other), None);
         assert_eq!(titled("mcp__other__goal_loop_wait", ToolKind::Other), None);

@@ -240,9 +240,9 @@ impl OpenCode {
 }
 
 /// It tells only when it will try again. A wait longer than its own back-off was named by the provider.
-fn retry(status: &Value) -> Retry<'_> {
+fn retry(status: &Value) -> Retry {
     let (attempt, at) = (status["attempt"].count(), status["next"].count() as Millis);
-    let message = status["message"].text();
+    let message = status["message"].text().to_string();
     let longest_back_off = 2500 << attempt.saturating_sub(1).min(10);
     let lower = message.to_lowercase();
     let is_limit = status["action"].is_object()
