@@ -134,15 +134,10 @@ impl Step<'_> {
                     self.lose_turn(interrupt.why);
                 }
             }
-            Timer::Silence => match self.session.job().cloned() {
-                Some(Job::Review { agent }) => {
-                    self.cancel_job();
-                    self.review_failed(&agent, Fault::delivery("It went silent."));
-                }
-                _ => self.interrupt(Why::Silence),
-            },
+            Timer::Silence if self.session.turn().is_some() => self.interrupt(Why::Silence),
+            Timer::Silence => self.cut_review_short("It went silent."),
             Timer::Request => self.expire_requests(),
-            Timer::Backoff => self.session.troubles.backoff = None,
+            Timer::Backoff => self.end_backoff(),
             Timer::Wait => {
                 if let Some((spec, ..)) = self.session.running_wait() {
                     self.wait_timed_out(&spec.clone());

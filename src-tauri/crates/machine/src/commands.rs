@@ -5,8 +5,10 @@ use goal_loop_protocol::*;
 use crate::{
     Command, Job, Loop, LoopChanges, Step,
     goal::Topic,
-    state::{Background, CheckpointDue, Link, Presence, Why},
+    state::{CheckpointDue, Presence, Why},
 };
+
+const GOAL_REWRITTEN: &str = "(Then the user rewrote the goal, so it wins over the words before this line.)";
 
 impl Step<'_> {
     pub(crate) fn command(&mut self, command: Command) -> ApiResult<()> {
@@ -71,6 +73,9 @@ impl Step<'_> {
 
         if after.goal != before.goal {
             goal_loop.origin = None;
+            if goal_loop.steering.last().is_some_and(|last| last != GOAL_REWRITTEN) {
+                goal_loop.steering.push(GOAL_REWRITTEN.into());
+            }
             goal_loop.forget(Topic::Review);
             goal_loop
                 .tell(Topic::Goal, "The user has changed the goal. The text above replaces the old one.");
@@ -87,7 +92,7 @@ impl Step<'_> {
                 .push(EntryBody::GoalEdited { checks: after.check_commands(), goal: after.goal.clone() });
         }
 
-        let was_held = before.is_at_cap() && after.cap > before.cap
+        let was_held = (before.reason() == Some(Reason::Cap) || before.is_at_cap()) && after.cap > before.cap
             || before.reason() == Some(Reason::Budget) && after.spent_budget(now).is_none();
         if was_held && !after.is_live() && self.world.settings.enabled {
             self.resume();
@@ -131,7 +136,7 @@ impl Step<'_> {
         let goal_loop = self.require_open_loop()?;
         if goal_loop.is_live() {
             // Resume on a waiting loop means "try now".
-            self.session.troubles.backoff = None;
+            self.end_backoff();
             return Ok(());
         }
         if goal_loop.is_at_cap() {
@@ -195,21 +200,14 @@ impl Step<'_> {
             session.model = Some(model).filter(|model| !model.is_empty());
         }
         if launch != (session.permissions, session.model.clone()) {
-            match session.link {
-                Link::Up if session.turn().is_some() || session.background != Background::None => {
-                    session.link = Link::Outdated;
-                }
-                Link::Outdated => {}
-                _ => self.close_agent(),
-            }
+            self.outdate_agent();
         }
         if let Some(on) = checkpoints.filter(|on| *on != self.session.checkpoints) {
             if self.session.job() == Some(&Job::Checkpoint) {
                 self.cancel_job();
             }
             self.session.checkpoints = on;
-            self.session.checkpoint_due =
-                on.then(|| CheckpointDue { iteration: None, label: "On turning checkpoints on".into() });
+            self.session.checkpoint_due = on.then(|| CheckpointDue::new(None, "On turning checkpoints on"));
             // An old tree would pass for the present one.
             self.session.tree = None;
         }

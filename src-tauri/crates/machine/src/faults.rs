@@ -10,6 +10,7 @@ use crate::{
 
 const MAX_FAILED_DELIVERIES: u32 = 3;
 const MAX_SETBACKS: u32 = 3;
+const MAX_BRIEF_LIMITS: u32 = 10;
 const DELIVERY_DELAY: Span = Span::seconds(1);
 const FARTHEST_RESET: Span = Span::hours(12);
 const MESSAGE_BYTES: usize = 2000;
@@ -17,7 +18,7 @@ const MESSAGE_BYTES: usize = 2000;
 impl Step<'_> {
     /// The session's own agent could not start, or its turn failed.
     pub(crate) fn handle_fault(&mut self, Fault { kind, message }: Fault) {
-        let message = head(message.trim(), MESSAGE_BYTES);
+        let (kind, message) = (self.count_limit(kind), head(message.trim(), MESSAGE_BYTES));
         match kind {
             FaultKind::Overflow | FaultKind::ConversationLost => {
                 self.out
@@ -37,14 +38,21 @@ impl Step<'_> {
             return;
         }
         match kind {
-            FaultKind::Limit { resets_at } if resets_at > self.now => {
-                self.agent_limited(resets_at, Reason::Error)
-            }
-            FaultKind::Limit { .. } | FaultKind::Passing => self.retry_later(&message, Reason::Error),
+            FaultKind::Limit { resets_at } => self.agent_limited(resets_at, Reason::Error),
+            FaultKind::Passing => self.retry_later(&message, Reason::Error),
             FaultKind::SignIn => self.agent_unusable(format!("{message}\nThen resume the loop.")),
             FaultKind::Overflow => self.setback("The context overflowed"),
             FaultKind::ConversationLost | FaultKind::Delivery => self.delivery_failed(&message),
         }
+    }
+
+    /// A reset that has passed, or that is just ahead time after time, is none: the fault is a passing one.
+    pub(crate) fn count_limit(&mut self, kind: FaultKind) -> FaultKind {
+        let FaultKind::Limit { resets_at } = kind else { return kind };
+        self.session.troubles.limits += 1;
+        let keeps_moving = self.session.troubles.limits > MAX_BRIEF_LIMITS;
+        let least = if keeps_moving { self.world.settings.timing.retry_longest.0 } else { 0 };
+        if resets_at > self.now + least { kind } else { FaultKind::Passing }
     }
 
     pub(crate) fn went_silent(&mut self) {
@@ -88,14 +96,14 @@ impl Step<'_> {
         ));
     }
 
-    /// A broken fallback must not cost the night when the first choice will be back.
+    /// A broken fallback must not cost the night when another agent is free, or will be.
     fn agent_unusable(&mut self, detail: String) {
         self.close_agent();
         let (now, agent) = (self.now, self.session.agent.clone());
         let another_returns = self.session.open_loop().is_some_and(|goal_loop| {
             let returns =
-                |(name, until): &(String, Millis)| *name != agent && *until <= now + FARTHEST_RESET.0;
-            goal_loop.is_live() && goal_loop.first_choice.0 != agent && goal_loop.limited.iter().any(returns)
+                |name: &String| *name != agent && goal_loop.free_at(name, now) <= now + FARTHEST_RESET.0;
+            goal_loop.is_live() && goal_loop.first_choice.0 != agent && goal_loop.agents().any(returns)
         });
         if another_returns {
             self.out.notice(Level::Warning, detail);
@@ -115,6 +123,13 @@ impl Step<'_> {
 
     fn back_off(&mut self, reason: Reason, until: Millis, detail: String) {
         self.session.troubles.backoff = Some(Backoff { reason, until, detail });
+    }
+
+    /// It may have lasted hours, in which the user has had the folder.
+    pub(crate) fn end_backoff(&mut self) {
+        if self.session.troubles.backoff.take().is_some() {
+            self.session.want_checkpoint("After waiting");
+        }
     }
 
     /// Backs off from a passing fault, and pauses with `reason` when it does not pass.
@@ -139,13 +154,9 @@ impl Step<'_> {
         goal_loop.limited.retain(|(name, _)| *name != present);
         goal_loop.limited.push((present.clone(), resets_at));
 
-        let free_at = |agent: &String| {
-            let limit = goal_loop.limited.iter().find(|(name, _)| name == agent);
-            limit.map_or(now, |(_, until)| now.max(*until))
-        };
-        let agents = [&present, &goal_loop.first_choice.0].into_iter().chain(&goal_loop.fallback);
+        let agents = [&present].into_iter().chain(goal_loop.agents());
         let Some((until, agent)) =
-            agents.map(|agent| (free_at(agent), agent.clone())).min_by_key(|(at, _)| *at)
+            agents.map(|agent| (goal_loop.free_at(agent, now), agent.clone())).min_by_key(|(at, _)| *at)
         else {
             return;
         };
@@ -166,7 +177,7 @@ impl Step<'_> {
             );
             return self.give_up(reason, detail);
         }
-        self.session.troubles = Troubles::default();
+        self.forget_all_but_limits();
         self.back_off(
             Reason::Limit,
             until,
@@ -180,6 +191,11 @@ impl Step<'_> {
         let first_choice = self.session.open_loop().map(|goal_loop| goal_loop.first_choice.clone());
         self.session.model = first_choice.filter(|(name, _)| *name == agent).and_then(|(_, model)| model);
         self.session.agent = agent;
-        self.session.troubles = Troubles::default();
+        self.forget_all_but_limits();
+    }
+
+    fn forget_all_but_limits(&mut self) {
+        self.end_backoff();
+        self.session.troubles = Troubles { limits: self.session.troubles.limits, ..Troubles::default() };
     }
 }

@@ -266,6 +266,15 @@ impl Loop {
         self.reason().is_some_and(|reason| reason == Reason::Review || claimed && self.is_open())
     }
 
+    /// Those that may do the work, best first.
+    pub(crate) fn agents(&self) -> impl Iterator<Item = &String> {
+        [&self.first_choice.0].into_iter().chain(&self.fallback)
+    }
+
+    pub(crate) fn free_at(&self, agent: &str, now: Millis) -> Millis {
+        self.limited.iter().find(|(name, _)| name == agent).map_or(now, |(_, until)| now.max(*until))
+    }
+
     /// Which budget is spent, as a sentence.
     pub(crate) fn spent_budget(&self, now: Millis) -> Option<String> {
         let Budget { time_ms, tokens, cost, finish_by } = self.budget;

@@ -19,7 +19,10 @@ pub enum Input {
         ticket: u64,
         outcome: JobOutcome,
     },
-    ReviewerAlive,
+    /// `tool_ended` is the fingerprint of a call with its result.
+    ReviewerAlive {
+        tool_ended: Option<u64>,
+    },
     /// By the agent, a subagent or a reviewer.
     Spent(Usage),
     /// What an [`Effect::Watch`] waited for has happened.
@@ -40,6 +43,8 @@ pub enum Input {
         tree: String,
         name: String,
     },
+    /// The session has another environment, which a running agent lacks.
+    EnvironmentChanged,
     /// The `run` command that watched the loop is gone.
     Abandoned,
     /// The engine that ran this session is gone, with its processes.
@@ -49,7 +54,7 @@ pub enum Input {
 impl Input {
     /// Frequent, and no loss if a crash forgets it.
     pub fn is_heartbeat(&self) -> bool {
-        matches!(self, Self::ReviewerAlive | Self::Agent(AgentEvent::Alive { .. }))
+        matches!(self, Self::ReviewerAlive { .. } | Self::Agent(AgentEvent::Alive { .. }))
     }
 }
 

@@ -6,7 +6,7 @@
 //!
 //! | Condition | Next |
 //! |---|---|
-//! | a turn has ended, or the user is about to begin one | checkpoint |
+//! | a turn, a wait or the checks have ended, or the user is about to begin a turn | checkpoint |
 //! | a message is queued | deliver it |
 //! | background subagents run, or a request is open | wait |
 //! | the agent has claimed done | all checks, then the reviewer, then `ended(done)` |
@@ -70,12 +70,15 @@ impl Step<'_> {
             Input::Tool(call) => return self.tool_call(call),
             Input::Agent(event) => self.agent_event(event),
             Input::JobDone { ticket, outcome } => self.job_done(ticket, outcome),
-            Input::ReviewerAlive => self.reviewer_alive(),
+            Input::ReviewerAlive { tool_ended } => self.reviewer_alive(tool_ended),
             Input::Spent(usage) => self.spend(usage),
             Input::Woken { ticket, news } => self.wake(ticket, news),
             Input::Tick { .. } => self.fire_deadlines(),
-            Input::Saved { tree, label } => self.record_checkpoint(tree, None, label, true),
+            Input::Saved { tree, label } => {
+                self.record_checkpoint(tree, state::CheckpointDue::new(None, label), true)
+            }
             Input::Restored { tree, name } => self.restored(tree, &name),
+            Input::EnvironmentChanged => self.outdate_agent(),
             Input::Abandoned => self.abandoned(),
             Input::Recover => self.recover(),
         }

@@ -3,7 +3,7 @@
 use goal_loop_protocol::*;
 
 use crate::{
-    Effect, LoopChanges, Session, Step,
+    Effect, Job, LoopChanges, Session, Step,
     goal::{Halt, Loop, Memory, Tallies, Topic},
     state::{Background, CheckpointDue, Link, Troubles, Why},
 };
@@ -52,20 +52,20 @@ impl Step<'_> {
     }
 
     pub(crate) fn resume(&mut self) {
+        // The user may have changed the folder meanwhile, unless the pause fell within one review.
+        let in_review = matches!(self.session.job(), Some(Job::Review { .. }));
         let Some(goal_loop) = self.session.open_loop_mut() else { return };
         goal_loop.halt = None;
         goal_loop.tallies = Tallies::default();
         goal_loop.limited.clear();
-        // The user may have changed the folder meanwhile.
-        goal_loop.checks_passed = false;
+        goal_loop.checks_passed &= in_review;
         if let Some(claim) = &mut goal_loop.claim {
             claim.failed_reviews = 0;
         }
         self.session.troubles = Troubles::default();
         self.release_messages();
-        if self.session.is_idle() && self.session.checkpoints {
-            let due = CheckpointDue { iteration: None, label: "On resuming".into() };
-            self.session.checkpoint_due.get_or_insert(due);
+        if self.session.turn().is_none() {
+            self.session.want_checkpoint("On resuming");
         }
     }
 
@@ -135,7 +135,7 @@ impl Step<'_> {
 
     pub(crate) fn restored(&mut self, tree: String, name: &str) {
         self.out.notice(Level::Info, format!("The folder was restored to checkpoint {name}."));
-        self.record_checkpoint(tree, None, format!("After restoring {name}"), false);
+        self.record_checkpoint(tree, CheckpointDue::new(None, format!("After restoring {name}")), false);
         if let Some(goal_loop) = self.session.open_loop_mut() {
             goal_loop.void_claim();
             let text = format!("The user restored the folder to checkpoint {name}, which undid later work.");

@@ -75,6 +75,8 @@ impl Step<'_> {
             goal_loop.answering_block = halt.reason == Reason::Blocked;
             self.resume();
         }
+        // A message that is sent again may follow its first checkpoint by days.
+        self.session.saved_for = None;
         if !self.session.is_live() {
             self.session.troubles = Troubles::default();
         }
@@ -86,7 +88,7 @@ impl Step<'_> {
 
     /// Clears what stands before the queued messages, which then go out in order.
     fn make_way(&mut self) {
-        self.session.troubles.backoff = None;
+        self.end_backoff();
         self.halt_work(Why::User);
     }
 
@@ -109,6 +111,7 @@ impl Step<'_> {
         self.session.outbox.retain(|message| message.id != id);
         if let Some(goal_loop) = self.session.open_loop_mut() {
             goal_loop.steering.push(text.clone());
+            goal_loop.answering_block = false;
             goal_loop.tallies.empty_iterations = 0;
         }
         self.out.facts.push(EntryBody::User { text });

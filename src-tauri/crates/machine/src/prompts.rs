@@ -2,7 +2,7 @@
 
 use goal_loop_protocol::*;
 
-use crate::{Loop, goal::Memory};
+use crate::{Loop, goal::Memory, state::Repeats};
 
 const FOOTER: &str = "Keep working; the user's later words win over the goal. When ALL of it is met, call \
                       goal_loop_complete with outcome \"done\"; it will be verified. If only the user can unblock \
@@ -101,6 +101,10 @@ pub(crate) fn failing_checks(results: &[CheckResult], claim_rejected: bool) -> S
     let share = CHECK_OUTPUT_BYTES / failing.len().max(2);
     let title = if claim_rejected { "Your claim was rejected, because checks fail" } else { "Checks fail" };
     format!("{title}:\n{}", bullets(failing.iter().map(|result| describe_result(result, share))))
+}
+
+pub(crate) fn repeated_call() -> String {
+    format!("The same tool call gave the same result {} times in a row.", Repeats::LIMIT)
 }
 
 /// One line for each changed file.

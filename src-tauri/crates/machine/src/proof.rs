@@ -18,6 +18,10 @@ const HISTORY_LENGTH: usize = 5;
 impl Step<'_> {
     /// Calls for a checkpoint, which then tells whether it did.
     pub(crate) fn folder_may_have_changed(&mut self, by_iteration: bool) {
+        // One that is under way may have passed the changed files already.
+        if self.session.job() == Some(&Job::Checkpoint) {
+            self.cancel_job();
+        }
         let session = &mut self.session;
         if !session.checkpoints {
             if let Some(goal_loop) = session.open_loop_mut() {
@@ -29,14 +33,10 @@ impl Step<'_> {
             session.goal_loop.as_ref().filter(|_| by_iteration).map(|goal_loop| goal_loop.iteration);
         match iteration.filter(|number| *number > 0) {
             Some(number) => {
-                let label = format!("After iteration {number}");
-                session.checkpoint_due = Some(CheckpointDue { iteration: Some(number), label });
+                session.checkpoint_due =
+                    Some(CheckpointDue::new(Some(number), format!("After iteration {number}")));
             }
-            None => {
-                session
-                    .checkpoint_due
-                    .get_or_insert(CheckpointDue { iteration: None, label: "After a turn".into() });
-            }
+            None => session.want_checkpoint("After a turn"),
         }
     }
 
@@ -44,8 +44,7 @@ impl Step<'_> {
     pub(crate) fn record_checkpoint(
         &mut self,
         tree: String,
-        iteration: Option<u32>,
-        label: String,
+        CheckpointDue { iteration, label, after_checks }: CheckpointDue,
         always: bool,
     ) {
         let changed = self.session.tree.as_ref() != Some(&tree);
@@ -53,7 +52,7 @@ impl Step<'_> {
             if iteration == Some(0) {
                 goal_loop.base_tree = Some(tree.clone());
             }
-            if changed {
+            if changed && !after_checks {
                 goal_loop.checks_due = true;
                 goal_loop.checks_passed = false;
                 goal_loop.tallies.rejections = 0;
@@ -72,9 +71,20 @@ impl Step<'_> {
         self.session.tree = self.session.checkpoints.then_some(tree);
     }
 
-    pub(crate) fn reviewer_alive(&mut self) {
-        if let Work::Job { last_event, .. } = &mut self.session.work {
-            *last_event = self.now;
+    pub(crate) fn reviewer_alive(&mut self, tool_ended: Option<u64>) {
+        let Work::Job { job: Job::Review { .. }, last_event, repeats, .. } = &mut self.session.work else {
+            return;
+        };
+        *last_event = self.now;
+        if tool_ended.is_some_and(|fingerprint| repeats.note(fingerprint, self.now)) {
+            self.cut_review_short(&prompts::repeated_call());
+        }
+    }
+
+    pub(crate) fn cut_review_short(&mut self, why: &str) {
+        if let Some(Job::Review { agent }) = self.session.job().cloned() {
+            self.cancel_job();
+            self.review_failed(&agent, Fault::delivery(why));
         }
     }
 
@@ -103,11 +113,12 @@ impl Step<'_> {
     }
 
     fn checkpoint_taken(&mut self, tree: String, novel: bool) {
-        let Some(CheckpointDue { iteration, label }) = self.session.checkpoint_due.take() else { return };
+        let Some(due) = self.session.checkpoint_due.take() else { return };
         if let Some(goal_loop) = self.session.open_loop_mut() {
-            goal_loop.note_novelty(novel);
+            goal_loop.note_novelty(novel && !due.after_checks);
         }
-        self.record_checkpoint(tree, iteration, label, iteration.is_some());
+        let numbered = due.iteration.is_some();
+        self.record_checkpoint(tree, due, numbered);
     }
 
     fn checkpoint_failed(&mut self, cause: &str) {
@@ -146,6 +157,10 @@ impl Step<'_> {
             goal_loop.tell(Topic::Checks, prompts::failing_checks(&results, rejected));
         }
         self.out.facts.push(EntryBody::Checks { iteration: goal_loop.iteration, phase, results });
+        if self.session.checkpoints {
+            let due = CheckpointDue { after_checks: true, ..CheckpointDue::new(None, "After the checks") };
+            self.session.checkpoint_due.get_or_insert(due);
+        }
     }
 
     fn reviewed(&mut self, reviewer: String, met: bool, reason: &str) {
@@ -177,22 +192,23 @@ impl Step<'_> {
         }
     }
 
-    pub(crate) fn review_failed(&mut self, reviewer: &str, Fault { kind, message }: Fault) {
+    fn review_failed(&mut self, reviewer: &str, Fault { kind, message }: Fault) {
         let message = head(message.trim(), REASON_BYTES);
         self.out.notice(Level::Warning, format!("The reviewer gave no verdict. {message}"));
         let is_own_agent = reviewer == self.session.agent;
+        let kind = self.count_limit(kind);
         let Some(goal_loop) = self.session.open_loop_mut().filter(|goal_loop| goal_loop.is_live()) else {
             return;
         };
         match kind {
-            FaultKind::Limit { resets_at } if resets_at > self.now => {
+            FaultKind::Limit { resets_at } => {
                 if is_own_agent && goal_loop.reviewer.is_none() {
                     self.agent_limited(resets_at, Reason::Review);
                 } else {
                     self.wait_for_reset(reviewer, resets_at, Reason::Review);
                 }
             }
-            FaultKind::Limit { .. } | FaultKind::Passing => self.retry_later(&message, Reason::Review),
+            FaultKind::Passing => self.retry_later(&message, Reason::Review),
             _ => {
                 let Some(claim) = &mut goal_loop.claim else { return };
                 claim.failed_reviews += 1;

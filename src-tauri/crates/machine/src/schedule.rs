@@ -4,7 +4,7 @@ use goal_loop_protocol::*;
 
 use crate::{
     Job, Loop, Step,
-    goal::{Memory, Phase, Round},
+    goal::{Memory, Phase, Round, Topic},
     prompts,
     state::{Background, Cause, CheckpointDue},
 };
@@ -32,11 +32,9 @@ impl Step<'_> {
             session.is_live() && session.open_loop().is_some_and(|open| open.base_tree.is_none());
         let turn_is_next = session.troubles.backoff.is_none() && (lacks_base || message.is_some());
         if lacks_base {
-            session.checkpoint_due =
-                Some(CheckpointDue { iteration: Some(0), label: "Before the loop".into() });
+            session.checkpoint_due = Some(CheckpointDue::new(Some(0), "Before the loop"));
         } else if turn_is_next && message != session.saved_for {
-            let due = CheckpointDue { iteration: None, label: "Before your message".into() };
-            session.checkpoint_due.get_or_insert(due);
+            session.want_checkpoint("Before your message");
         }
         if session.checkpoint_due.is_none() {
             return false;
@@ -60,7 +58,7 @@ impl Step<'_> {
         let mut answers_block = false;
         if let Some(goal_loop) = self.session.open_loop_mut() {
             goal_loop.void_claim();
-            answers_block = std::mem::take(&mut goal_loop.answering_block);
+            answers_block = goal_loop.answering_block;
             if goal_loop.memory == Memory::Blank {
                 prompt = prompts::briefed_message(goal_loop, &text);
             }
@@ -117,7 +115,7 @@ impl Step<'_> {
             Some(wait) if wait.running.is_none() => {
                 self.offer_wait(&wait.spec.clone());
                 // The request may have been denied on the spot.
-                self.advance_loop();
+                self.schedule();
             }
             None if self.session.troubles.backoff.is_none() => self.send_iteration(),
             _ => {}
@@ -125,23 +123,32 @@ impl Step<'_> {
     }
 
     fn judge_claim(&mut self) {
+        let subagents_run = self.session.background != Background::None;
         let Some(goal_loop) = self.session.open_loop_mut() else { return };
         let explicit = goal_loop.claim.as_ref().is_some_and(|claim| claim.explicit);
-        if !explicit && goal_loop.review != ReviewMode::EveryTurn {
+        if !explicit && (goal_loop.review != ReviewMode::EveryTurn || subagents_run) {
             goal_loop.claim = None;
             return self.advance_loop();
         }
-        let live = goal_loop.is_live();
-        if !goal_loop.checks.is_empty() && !goal_loop.checks_passed {
-            if live {
-                let commands = goal_loop.check_commands();
-                self.start_job(Job::Checks { phase: CheckPhase::Claim, commands });
-            }
+        if !goal_loop.is_live() {
+            return;
+        }
+        if subagents_run {
+            // They could change the folder after it had been proven.
+            let text =
+                "The background subagents were overdue, and were ended so that the claim can be judged.";
+            goal_loop.tell(Topic::Wait, text);
+            self.out.notice(Level::Warning, text);
+            self.close_agent();
+            self.schedule();
+        } else if !goal_loop.checks.is_empty() && !goal_loop.checks_passed {
+            let commands = goal_loop.check_commands();
+            self.start_job(Job::Checks { phase: CheckPhase::Claim, commands });
         } else if goal_loop.review == ReviewMode::Off {
             let detail =
                 if goal_loop.checks_passed { "All checks passed." } else { "Nothing verified the claim." };
             self.finish(false, detail);
-        } else if live {
+        } else {
             let agent = goal_loop.reviewer.clone().unwrap_or_else(|| self.session.agent.clone());
             if self.session.troubles.backoff.is_none() {
                 self.start_job(Job::Review { agent });
@@ -158,6 +165,7 @@ impl Step<'_> {
             return;
         }
         let Some(goal_loop) = self.session.open_loop_mut() else { return };
+        goal_loop.answering_block = false;
         let retry = goal_loop.round.is_some();
         if !retry {
             goal_loop.iteration += 1;

@@ -46,7 +46,7 @@ pub struct Session {
 pub(crate) enum Work {
     Idle { since: Millis },
     Turn(Turn),
-    Job { ticket: u64, job: Job, last_event: Millis },
+    Job { ticket: u64, job: Job, last_event: Millis, repeats: Repeats },
 }
 
 /// The agent's process.
@@ -57,7 +57,7 @@ pub(crate) enum Link {
         until: Millis,
     },
     Up,
-    /// It runs with a model or permissions that have since changed.
+    /// It runs with a model, permissions or an environment that have since changed.
     Outdated,
 }
 
@@ -75,6 +75,8 @@ pub(crate) struct Turn {
     pub metered: bool,
     /// The goal has changed since the prompt, so a claim in this turn is about another goal.
     pub outdated: bool,
+    /// The context was compacted after the prompt was written.
+    pub compacted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -116,6 +118,18 @@ pub(crate) struct Repeats {
     pub at: Millis,
 }
 
+impl Repeats {
+    pub const LIMIT: u32 = 20;
+    const WINDOW: Span = Span::seconds(10);
+
+    /// Notes a tool call with its result, and says whether it has come too often in a row.
+    pub fn note(&mut self, fingerprint: u64, now: Millis) -> bool {
+        let again = self.fingerprint == fingerprint && now - self.at < Self::WINDOW.0;
+        *self = Self { fingerprint, count: if again { self.count + 1 } else { 1 }, at: now };
+        self.count >= Self::LIMIT
+    }
+}
+
 /// The agent's own background subagents.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Background {
@@ -152,9 +166,13 @@ pub(crate) enum Presence {
 
 /// Failures since the agent last got something done.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Troubles {
     pub failed_deliveries: u32,
     pub retries: u32,
+    pub limits: u32,
+    /// Turns that the agent began when it should have rested.
+    pub unwanted_turns: u32,
     pub failing_since: Option<Millis>,
     pub backoff: Option<Backoff>,
 }
@@ -170,6 +188,14 @@ pub(crate) struct Backoff {
 pub(crate) struct CheckpointDue {
     pub iteration: Option<u32>,
     pub label: String,
+    /// What the checks themselves wrote is neither progress nor a reason to run them again.
+    pub after_checks: bool,
+}
+
+impl CheckpointDue {
+    pub fn new(iteration: Option<u32>, label: impl Into<String>) -> Self {
+        Self { iteration, label: label.into(), after_checks: false }
+    }
 }
 
 impl Session {
@@ -259,6 +285,13 @@ impl Session {
     /// The agent is held up by a request of its own.
     pub(crate) fn agent_is_asking(&self) -> bool {
         self.requests.iter().any(|request| matches!(request.subject, Subject::Agent(_)))
+    }
+
+    /// A checkpoint that is due already serves for this one too.
+    pub(crate) fn want_checkpoint(&mut self, label: &str) {
+        if self.checkpoints && self.checkpoint_due.as_ref().is_none_or(|due| due.after_checks) {
+            self.checkpoint_due = Some(CheckpointDue::new(None, label));
+        }
     }
 
     pub(crate) fn next_ticket(&mut self) -> u64 {

@@ -5,7 +5,7 @@ use goal_loop_protocol::*;
 use crate::{
     Effect, LoopChanges, Step, ToolUse, WaitSpec, WaitTarget,
     goal::{Topic, valid_checks, valid_command},
-    state::{Cause, Subject, Turn, Wish},
+    state::{Cause, CheckpointDue, Subject, Turn, Wish},
 };
 
 const LONGEST_WAIT: Span = Span::hours(12);
@@ -58,7 +58,7 @@ impl Step<'_> {
         let options = LoopOptions { goal: Some(goal), loop_prompt: Some(loop_prompt), ..Default::default() };
         self.begin_loop(LoopChanges { options, finish_by: None }, Some(origin))?;
         if let Some(tree) = self.session.tree.clone() {
-            self.record_checkpoint(tree, Some(0), "Before the loop".into(), true);
+            self.record_checkpoint(tree, CheckpointDue::new(Some(0), "Before the loop"), true);
         }
         if self.session.permissions == Permissions::Full {
             self.adopt_checks(checks);
@@ -163,6 +163,7 @@ impl Step<'_> {
 
     pub(crate) fn end_wait(&mut self, news: String) {
         self.cancel_wait();
+        self.session.want_checkpoint("After waiting");
         if let Some(goal_loop) = self.session.open_loop_mut() {
             goal_loop.tell(Topic::Wait, news);
         }

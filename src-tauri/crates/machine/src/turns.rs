@@ -5,13 +5,13 @@ use goal_loop_protocol::*;
 use crate::{
     AgentEvent, Effect, Job, Step,
     goal::{Claim, Memory, Phase, Topic, Wait},
+    prompts,
     state::*,
 };
 
 const START_LIMIT: Span = Span::minutes(2);
 const INTERRUPT_GRACE: Span = Span::seconds(5);
-const REPEAT_LIMIT: u32 = 20;
-const REPEAT_WINDOW: Span = Span::seconds(10);
+const MAX_UNWANTED_TURNS: u32 = 3;
 const ROUND_SUMMARY_BYTES: usize = 600;
 
 /// How a turn came to its end.
@@ -43,8 +43,22 @@ impl Step<'_> {
             self.session.link = Link::Down;
             self.out.effects.push(Effect::CloseAgent);
         }
-        self.session.background = Background::None;
+        if std::mem::replace(&mut self.session.background, Background::None) != Background::None {
+            self.folder_may_have_changed(false);
+        }
         self.drop_agent_requests();
+    }
+
+    /// Has the agent replaced before its next prompt, without cutting its work short.
+    pub(crate) fn outdate_agent(&mut self) {
+        let session = &mut self.session;
+        match session.link {
+            Link::Up if session.turn().is_some() || session.background != Background::None => {
+                session.link = Link::Outdated;
+            }
+            Link::Outdated => {}
+            _ => self.close_agent(),
+        }
     }
 
     pub(crate) fn start_timed_out(&mut self) {
@@ -68,6 +82,7 @@ impl Step<'_> {
             repeats: Repeats::default(),
             metered: self.session.is_live(),
             outdated: false,
+            compacted: false,
         });
         self.session.context_used = true;
         if let Some(goal_loop) = self.session.open_loop_mut() {
@@ -136,6 +151,9 @@ impl Step<'_> {
             }
             AgentEvent::Background(running) => self.background_changed(running),
             AgentEvent::Compacted => {
+                if let Some(turn) = self.session.turn_mut() {
+                    turn.compacted = true;
+                }
                 if let Some(goal_loop) = self.session.open_loop_mut() {
                     goal_loop.memory = Memory::Compacted;
                 }
@@ -152,8 +170,9 @@ impl Step<'_> {
     pub(crate) fn prompt_accepted(&mut self) {
         let Some(turn) = self.session.turn_mut().filter(|turn| !turn.accepted) else { return };
         turn.accepted = true;
-        let cause = turn.cause.clone();
+        let (cause, compacted) = (turn.cause.clone(), turn.compacted);
         if let Some(goal_loop) = self.session.open_loop_mut()
+            && !compacted
             && (cause == Cause::Iteration || goal_loop.memory == Memory::Blank)
         {
             goal_loop.memory = Memory::Whole;
@@ -200,14 +219,11 @@ impl Step<'_> {
         goal_loop.note_novelty(novel);
         let guarded = goal_loop.stall > 0;
         if novel {
-            self.session.troubles.retries = 0;
-            self.session.troubles.failing_since = None;
+            let troubles = &mut self.session.troubles;
+            (troubles.retries, troubles.limits, troubles.failing_since) = (0, 0, None);
         }
         let Some(turn) = self.session.turn_mut().filter(|turn| turn.metered || live) else { return };
-        let again = turn.repeats.fingerprint == fingerprint && now - turn.repeats.at < REPEAT_WINDOW.0;
-        turn.repeats =
-            Repeats { fingerprint, count: if again { turn.repeats.count + 1 } else { 1 }, at: now };
-        if guarded && turn.repeats.count >= REPEAT_LIMIT {
+        if turn.repeats.note(fingerprint, now) && guarded {
             self.interrupt(Why::Repeats);
         }
     }
@@ -260,7 +276,7 @@ impl Step<'_> {
         let wish = turn.wish.filter(|_| !turn.outdated);
         if !matches!(ending, Ending::Completed | Ending::Cut(Why::Budget))
             && let Some(goal_loop) = self.session.open_loop_mut()
-            // A turn that was refused at its start has changed nothing.
+            // A turn that was cut short while the loop was paused leaves the claim to be judged.
             && (turn.metered || matches!(ending, Ending::Failed(_)))
         {
             goal_loop.void_claim();
@@ -279,8 +295,22 @@ impl Step<'_> {
             Ending::Cut(Why::Stop) => self.close_agent(),
             Ending::Cut(Why::Silence) => self.went_silent(),
             Ending::Cut(Why::Repeats) => self.repeated_itself(turn.cause == Cause::Iteration),
+            Ending::Cut(Why::User) if turn.cause == Cause::Agent && !turn.metered => {
+                self.unwanted_turn_ended()
+            }
             Ending::Cut(Why::User | Why::HandOver) => {}
             Ending::Failed(fault) => self.handle_fault(fault),
+        }
+    }
+
+    /// Each costs a model request, and a timer or a monitor of the agent's could begin them all night.
+    fn unwanted_turn_ended(&mut self) {
+        self.session.troubles.unwanted_turns += 1;
+        // A paused loop's subagents may finish their work: its budgets still bind them.
+        let subagents_run = self.session.open_loop().is_some() && self.session.background != Background::None;
+        if self.session.troubles.unwanted_turns >= MAX_UNWANTED_TURNS && !subagents_run {
+            self.out.notice(Level::Info, "The agent kept beginning turns by itself, so it was closed.");
+            self.close_agent();
         }
     }
 
@@ -300,7 +330,7 @@ impl Step<'_> {
     }
 
     fn repeated_itself(&mut self, was_iteration: bool) {
-        let text = format!("The same tool call gave the same result {REPEAT_LIMIT} times in a row.");
+        let text = prompts::repeated_call();
         self.out.notice(Level::Warning, format!("{text} The turn was interrupted."));
         let Some(goal_loop) = self.session.open_loop_mut() else { return };
         goal_loop.tell(Topic::Trouble, format!("Your last turn was interrupted. {text} Try another way."));
@@ -355,7 +385,7 @@ impl Step<'_> {
     pub(crate) fn start_job(&mut self, job: Job) {
         let ticket = self.session.next_ticket();
         self.out.effects.push(Effect::StartJob { ticket, job: job.clone() });
-        self.session.work = Work::Job { ticket, job, last_event: self.now };
+        self.session.work = Work::Job { ticket, job, last_event: self.now, repeats: Repeats::default() };
     }
 
     /// The job is begun again later, because what called for it is still in the state.

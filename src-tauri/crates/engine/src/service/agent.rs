@@ -3,6 +3,7 @@
 use goal_loop_agents::{self as agents, Access, Action, Answer, Event};
 use goal_loop_machine::{AgentEvent, Input};
 use goal_loop_protocol::*;
+use tokio_util::sync::CancellationToken;
 
 use super::{AgentProcess, GoalLoopService, Setup, novelty, permissions, process::Signal};
 use crate::context::now;
@@ -15,8 +16,8 @@ pub struct Slot {
     process: Option<AgentProcess>,
     /// Counts starts, so that a late errand can tell that its agent is gone.
     pub generation: u64,
-    /// A conversation cannot be resumed while the old process still holds it.
-    closing: u32,
+    /// Cancelled when the old process is gone. Until then it holds the conversation, and can write files.
+    pub closing: Option<CancellationToken>,
     wanted: bool,
     last_heartbeat: (Millis, bool),
 }
@@ -59,7 +60,7 @@ impl GoalLoopService {
     }
 
     pub(super) fn start_agent(&mut self) {
-        self.agent.wanted = self.agent.closing > 0;
+        self.agent.wanted = self.agent.closing.is_some();
         if self.agent.wanted {
             return;
         }
@@ -83,12 +84,13 @@ impl GoalLoopService {
         let Some(process) = self.agent.process.take() else { return };
         // A store fault here shows itself at the next commit.
         let _ = self.transcript.close_open_entries(true);
-        self.agent.closing += 1;
+        let closing = self.agent.closing.insert(CancellationToken::new()).clone();
         let handle = self.handle.clone();
         self.context.errands.spawn(async move {
             process.close().await;
+            closing.cancel();
             handle.post(|service| {
-                service.agent.closing -= 1;
+                service.agent.closing = None;
                 if service.agent.wanted {
                     service.start_agent();
                 }

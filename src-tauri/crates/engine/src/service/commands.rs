@@ -7,11 +7,18 @@ use goal_loop_protocol::*;
 use super::GoalLoopService;
 use crate::manager::Caller;
 
+/// Leaves out what a shell changes from one command to the next, which is not worth restarting an agent for.
+fn essence(env: &Env) -> impl Iterator<Item = (&String, &String)> {
+    env.iter().filter(|(name, _)| !["_", "PWD", "OLDPWD", "SHLVL"].contains(&name.as_str()))
+}
+
 impl GoalLoopService {
     pub fn command(&mut self, command: Command, caller: Caller) -> ApiResult<SessionView> {
-        let paused = self.record.state.open_loop().is_some() && !self.record.state.is_live();
-        let resumes =
-            paused && matches!(command, Command::Resume | Command::RaiseCap(_) | Command::EditLoop(_));
+        // A dry run, so that a refused command leaves the environment and the agent alone.
+        let (after, _) = self.next_state(Input::User(command.clone()))?;
+        let resumes = after.is_live()
+            && !self.record.state.is_live()
+            && matches!(command, Command::Resume | Command::RaiseCap(_) | Command::EditLoop(_));
         let may_start_work = resumes
             || matches!(
                 command,
@@ -28,16 +35,17 @@ impl GoalLoopService {
         if let Command::HandOver(agent) = &command {
             self.find_agent(agent, self.env.as_ref().unwrap_or(&caller.env))?;
         }
-        let adopts = resumes || may_start_work && self.env.is_none();
-        if adopts && !matches!(command, Command::HandOver(_)) {
-            self.admit_env(&caller, matches!(command, Command::EditLoop(_)))?;
-        }
-        let previous = adopts.then(|| self.env.replace(caller.env));
-        self.step(Input::User(command)).inspect_err(|_| {
-            if let Some(previous) = previous {
-                self.env = previous;
+        if resumes || may_start_work && self.env.is_none() {
+            if !matches!(command, Command::HandOver(_)) {
+                self.admit_env(&caller)?;
             }
-        })?;
+            let differs = self.env.as_ref().is_some_and(|old| !essence(old).eq(essence(&caller.env)));
+            self.env = Some(caller.env);
+            if differs {
+                self.step(Input::EnvironmentChanged)?;
+            }
+        }
+        self.step(Input::User(command))?;
         Ok(self.record.view())
     }
 
@@ -52,11 +60,8 @@ impl GoalLoopService {
     }
 
     /// Refuses an environment in which the agent is missing, and asks before another account pays.
-    fn admit_env(&self, caller: &Caller, agent_may_be_missing: bool) -> ApiResult<()> {
-        let program = match self.find_agent(&self.record.state.agent, &caller.env) {
-            Err(_) if agent_may_be_missing => return Ok(()),
-            found => found?,
-        };
+    fn admit_env(&self, caller: &Caller) -> ApiResult<()> {
+        let program = self.find_agent(&self.record.state.agent, &caller.env)?;
         let (before, now) = (self.record.account, program.account(&caller.env));
         if before == now || before == Account::Unknown || caller.confirmed {
             return Ok(());

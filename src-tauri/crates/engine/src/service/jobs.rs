@@ -1,12 +1,14 @@
 //! The work between turns. Each job runs in a task, and dropping the task ends its processes.
 
+use std::panic::AssertUnwindSafe;
+
 use futures::{FutureExt, future::BoxFuture};
 use goal_loop_machine::{Input, Job, JobOutcome, describe_changes};
 use goal_loop_protocol::Level;
 use goal_loop_workspace::checks;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{GoalLoopService, novelty};
+use super::{GoalLoopService, INTERNAL_ERROR, novelty};
 use crate::context::blocking;
 
 impl GoalLoopService {
@@ -17,10 +19,15 @@ impl GoalLoopService {
             Job::Checks { commands, .. } => self.run_checks(commands),
             Job::Review { agent } => self.review(&agent),
         };
-        let handle = self.handle.clone();
+        let (handle, closing) = (self.handle.clone(), self.agent.closing.clone());
         AbortOnDropHandle::new(tokio::spawn(async move {
-            let outcome = work.await;
-            handle.post(move |service| service.finish_job(ticket, outcome));
+            if let Some(closing) = closing {
+                closing.cancelled().await;
+            }
+            match AssertUnwindSafe(work).catch_unwind().await {
+                Ok(outcome) => handle.post(move |service| service.finish_job(ticket, outcome)),
+                Err(_) => handle.post(|service| service.halt(INTERNAL_ERROR)),
+            }
         }))
     }
 

@@ -15,7 +15,7 @@ mod waits;
 
 use std::{sync::Arc, time::Duration};
 
-use goal_loop_machine::{Effect, Input, World};
+use goal_loop_machine::{Effect, Input, Output, Session, World};
 use goal_loop_protocol::*;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::AbortOnDropHandle;
@@ -36,6 +36,7 @@ const WORKING_TICK: Millis = 2000;
 const WAITING_TICK: Millis = 30_000;
 const SLEEP_THRESHOLD: Millis = 3000;
 const TITLE_BYTES: usize = 80;
+const INTERNAL_ERROR: &str = "Goal Loop hit an internal error. Resume to carry on, and please report it.";
 
 type Errand = Box<dyn FnOnce(&mut GoalLoopService) + Send>;
 
@@ -120,7 +121,7 @@ impl GoalLoopService {
                 errand(&mut self);
             }));
             if outcome.is_err() {
-                self.halt("Goal Loop hit an internal error. Resume to carry on, and please report it.");
+                self.halt(INTERNAL_ERROR);
             }
         }
     }
@@ -139,11 +140,9 @@ impl GoalLoopService {
 
     /// Record, then act, then announce. Returns what a tool call tells the model.
     pub fn step(&mut self, input: Input) -> ApiResult<String> {
-        let settings = self.context.settings.get();
-        let world = World { settings: &settings.values, app_is_open: self.context.hub.app_is_open() };
         let is_heartbeat = input.is_heartbeat();
         let from_user = matches!(input, Input::User(_));
-        let (state, output) = self.record.state.step(input, now(), world)?;
+        let (state, output) = self.next_state(input)?;
 
         let before = std::mem::replace(&mut self.record.state, state);
         if before.agent != self.record.state.agent {
@@ -166,8 +165,14 @@ impl GoalLoopService {
             entries.into_iter().for_each(|entry| self.transcript.announce(entry));
             self.announce();
         }
-        self.schedule_tick(&settings.values);
+        self.schedule_tick();
         Ok(output.reply)
+    }
+
+    fn next_state(&self, input: Input) -> ApiResult<(Session, Output)> {
+        let settings = self.context.settings.get();
+        let world = World { settings: &settings.values, app_is_open: self.context.hub.app_is_open() };
+        self.record.state.step(input, now(), world)
     }
 
     fn commit(&mut self, facts: Vec<EntryBody>, durability: Durability) -> ApiResult<Vec<Entry>> {
@@ -244,14 +249,14 @@ impl GoalLoopService {
         });
     }
 
-    fn schedule_tick(&mut self, settings: &Settings) {
+    fn schedule_tick(&mut self) {
         let state = &self.record.state;
         let pulse = match state.activity() {
             Activity::Idle => state.is_live().then_some(WAITING_TICK),
             _ => Some(WORKING_TICK),
         };
         let pulse = pulse.map(|pulse| (now() + pulse).min(self.next_tick.unwrap_or(Millis::MAX)));
-        self.next_tick = pulse.into_iter().chain(state.deadline(settings)).min();
+        self.next_tick = pulse.into_iter().chain(state.deadline(&self.context.settings.get().values)).min();
     }
 
     /// Nothing may run that cannot be recorded, so everything stops and the pause is held in memory.

@@ -6,8 +6,9 @@ use futures::{FutureExt, future::BoxFuture};
 use goal_loop_agents::{Access, Answer, Command, Event, Request};
 use goal_loop_machine::{Evidence, Input, JobOutcome, review_prompt};
 use goal_loop_protocol::*;
+use tokio::time::Instant;
 
-use super::{AgentProcess, GoalLoopService, Handle, Setup, permissions, process::Signal};
+use super::{AgentProcess, GoalLoopService, Handle, Setup, novelty, permissions, process::Signal};
 use crate::{
     context::{Context, blocking},
     mcp::{Call, ToolRequest},
@@ -15,7 +16,7 @@ use crate::{
 
 const DIFF_BYTES: usize = 60_000;
 const LAST_TOOLS: u32 = 8;
-/// After its verdict, a reviewer that says nothing for this long is not waited for.
+/// After its verdict, a reviewer gets this long to end its turn and report its spend.
 const WRAP_UP: Duration = Duration::from_secs(20);
 /// Some agents report a request's spend just after the turn's end.
 const LATE_USAGE: Duration = Duration::from_millis(200);
@@ -68,13 +69,17 @@ async fn run(context: Arc<Context>, handle: Handle, setup: Setup, prompt: String
     let dir = setup.dir.clone();
     let mut review =
         Review { process: AgentProcess::start(&context, setup), handle, dir, prompt, verdict: None };
+    let mut wrap_up = None;
     let outcome = loop {
         let signal = match review.verdict {
             None => review.process.next().await,
-            Some(_) => match tokio::time::timeout(WRAP_UP, review.process.next()).await {
-                Ok(signal) => signal,
-                Err(_) => break review.outcome(None),
-            },
+            Some(_) => {
+                let until = *wrap_up.get_or_insert_with(|| Instant::now() + WRAP_UP);
+                match tokio::time::timeout_at(until, review.process.next()).await {
+                    Ok(signal) => signal,
+                    Err(_) => break review.outcome(None),
+                }
+            }
         };
         match signal {
             Signal::Call(call) => review.on_call(call),
@@ -139,7 +144,13 @@ impl Review {
                 return Some(self.outcome(Some(fault)));
             }
             Event::TurnEnded { .. } => return Some(self.outcome(None)),
-            _ => self.handle.feed(Input::ReviewerAlive),
+            Event::Tool { call, signature, .. }
+                if call.status != ToolStatus::Running && self.verdict.is_none() =>
+            {
+                self.handle
+                    .feed(Input::ReviewerAlive { tool_ended: Some(novelty::of_tool(&signature, &call)) });
+            }
+            _ => self.handle.feed(Input::ReviewerAlive { tool_ended: None }),
         }
         None
     }

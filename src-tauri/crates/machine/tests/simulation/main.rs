@@ -2,6 +2,8 @@
 //!
 //! `SIMULATION_NIGHTS` sets how many, and `SIMULATION_SEED` replays one with its trace.
 
+mod duties;
+mod folder;
 mod night;
 mod random;
 mod rules;

@@ -7,6 +7,8 @@ use goal_loop_machine::*;
 use goal_loop_protocol::*;
 
 use crate::{
+    duties::Duties,
+    folder::Folder,
     random::{self, chance},
     rules::Rules,
 };
@@ -47,6 +49,8 @@ pub struct Night {
     session: Session,
     running: Running,
     rules: Rules,
+    duties: Duties,
+    folder: Folder,
     /// Inputs that were true once, to be sent again.
     stale: Vec<Input>,
     counter: u64,
@@ -62,8 +66,20 @@ impl Night {
             ..Default::default()
         };
         let session = Session::new("first".into(), &options, &settings, now);
-        let (running, rules) = Default::default();
-        Self { rng, trace, now, settings, session, running, rules, stale: Vec::new(), counter: 0 }
+        let (running, rules, duties, folder) = Default::default();
+        Self {
+            rng,
+            trace,
+            now,
+            settings,
+            session,
+            running,
+            rules,
+            duties,
+            folder,
+            stale: Vec::new(),
+            counter: 0,
+        }
     }
 
     /// Returns the reasons that the loop showed.
@@ -96,6 +112,8 @@ impl Night {
         }
         let Ok((session, output)) = stepped else { return };
         self.rules.check_input(&input, &self.session, &session, &output);
+        self.duties.check(&input, &self.session, &session, &output, &self.settings, self.now);
+        self.folder.check(&input, &session, &output, &self.running);
         self.session = session;
         for effect in output.effects {
             self.rules.check_effect(&effect, &input, &self.session, &self.running, self.now);
@@ -114,9 +132,12 @@ impl Night {
             }
             (Effect::Interrupt, Some(Agent { turn: Some(turn), .. })) => turn.interrupted = true,
             (Effect::StartJob { ticket, job }, _) => running.job = Some((ticket, job)),
-            (Effect::CancelJob, _) => self.stale.extend(running.job.take().map(|(ticket, job)| {
-                Input::JobDone { ticket, outcome: random::job_outcome(&mut self.rng, &job, self.now) }
-            })),
+            (Effect::CancelJob, _) => {
+                self.stale.extend(running.job.take().map(|(ticket, job)| Input::JobDone {
+                    ticket,
+                    outcome: random::job_outcome(&mut self.rng, &job, "old".into(), self.now),
+                }))
+            }
             (Effect::Watch { ticket, .. }, _) => running.watch = Some(ticket),
             (Effect::CancelWatch, _) => running.watch = None,
             _ => {}
@@ -146,6 +167,14 @@ impl Night {
                 self.rules.check_branch(&self.session, &branch);
                 self.session = branch;
             }
+            8..12 => {
+                self.feed(Input::User(Command::Pause));
+                self.feed(Input::User(Command::Resume));
+            }
+            12 if !self.session.needs_recovery() => {
+                self.folder.edit();
+                self.feed(Input::Restored { tree: self.folder.tree(), name: "0".into() });
+            }
             _ => {
                 let command =
                     random::command(&mut self.rng, &self.session, self.now, format!("<{}>", self.counter));
@@ -169,6 +198,9 @@ impl Night {
     /// False when nothing will ever happen without the user.
     fn world_moves(&mut self) -> bool {
         let deadline = self.session.deadline(&self.settings);
+        if Folder::is_left_to_the_user(&self.session, &self.running) && chance(&mut self.rng, 30) {
+            self.folder.edit();
+        }
         let agent_moves = self.running.agent.as_ref().is_some_and(|agent| {
             let at_work = !agent.ready || agent.turn.is_some() || agent.background;
             at_work && !agent.frozen && (self.session.approvals().is_empty() || chance(&mut self.rng, 30))
@@ -194,7 +226,11 @@ impl Night {
             self.feed_stale(input);
         } else if self.running.job.is_some() && (!agent_moves || self.rng.bool()) {
             let (ticket, job) = self.running.job.take().unwrap();
-            let outcome = random::job_outcome(&mut self.rng, &job, self.now);
+            let outcome =
+                random::job_outcome(&mut self.rng, &job, self.folder.as_the_job_found_it(), self.now);
+            if matches!(job, Job::Checks { .. }) && chance(&mut self.rng, 30) {
+                self.folder.check_writes();
+            }
             self.feed_once(Input::JobDone { ticket, outcome });
         } else if agent_moves {
             self.agent_moves();
@@ -225,6 +261,9 @@ impl Night {
         let (rng, now) = (&mut self.rng, self.now);
         let agent = self.running.agent.as_mut().unwrap();
         let roll = rng.u32(..200);
+        if (agent.background || agent.turn.as_ref().is_some_and(|turn| turn.accepted)) && chance(rng, 15) {
+            self.folder.edit();
+        }
         let event = match &mut agent.turn {
             _ if roll < 2 => return agent.frozen = true,
             _ if roll < if agent.ready { 5 } else { 30 } => {
@@ -243,6 +282,7 @@ impl Night {
                 agent.background = false;
                 AgentEvent::Background(false)
             }
+            Some(_) if roll == 199 => AgentEvent::Compacted,
             Some(Turn { ticket: Some(turn), accepted: accepted @ false, .. }) if roll >= 15 => {
                 *accepted = true;
                 let accepted = AgentEvent::Accepted { turn: *turn };

@@ -107,12 +107,11 @@ pub fn usage(rng: &mut Rng) -> Usage {
     Usage { tokens: rng.u64(..3000), cache_reads: rng.u64(..3000), cost: sometimes(rng, |rng| rng.f64()) }
 }
 
-pub fn job_outcome(rng: &mut Rng, job: &Job, now: Millis) -> JobOutcome {
+/// `tree` is the folder as the job found it.
+pub fn job_outcome(rng: &mut Rng, job: &Job, tree: String, now: Millis) -> JobOutcome {
     match job {
         Job::Checkpoint if chance(rng, 1) => JobOutcome::CheckpointFailed("too large".into()),
-        Job::Checkpoint => {
-            JobOutcome::Checkpoint { tree: format!("tree {}", rng.u8(..3)), novel: chance(rng, 30) }
-        }
+        Job::Checkpoint => JobOutcome::Checkpoint { tree, novel: chance(rng, 30) },
         Job::ListChanges { .. } => JobOutcome::Changes("a.txt".into()),
         Job::Checks { commands, .. } => {
             let result = |command: &String| CheckResult {

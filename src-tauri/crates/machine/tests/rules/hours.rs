@@ -3,69 +3,7 @@
 use goal_loop_machine::*;
 use goal_loop_protocol::*;
 
-/// A session whose agent starts at once, with a loop in its first turn.
-struct Bench {
-    session: Session,
-    settings: Settings,
-    now: Millis,
-    turn: u64,
-    prompts: Vec<String>,
-}
-
-impl Bench {
-    fn start(options: LoopOptions) -> Self {
-        let settings = Settings::default();
-        let session_options = SessionOptions { checkpoints: Some(false), ..Default::default() };
-        let session = Session::new("claude".into(), &session_options, &settings, 0);
-        let mut bench = Self { session, settings, now: 0, turn: 0, prompts: Vec::new() };
-        let changes =
-            LoopChanges { options: LoopOptions { goal: Some("G".into()), ..options }, finish_by: None };
-        bench.feed(Input::User(Command::StartLoop { changes, unattended: false }));
-        bench
-    }
-
-    fn feed(&mut self, input: Input) {
-        let world = World { settings: &self.settings, app_is_open: false };
-        let (session, output) = self.session.step(input, self.now, world).unwrap();
-        self.session = session;
-        for effect in output.effects {
-            match effect {
-                Effect::StartAgent => self.feed(Input::Agent(AgentEvent::Ready)),
-                Effect::Prompt { turn, text } => {
-                    self.turn = turn;
-                    self.prompts.push(text);
-                    self.feed(Input::Agent(AgentEvent::Accepted { turn }));
-                }
-                Effect::Interrupt => self.end_turn(TurnEnd::Interrupted),
-                _ => {}
-            }
-        }
-    }
-
-    fn end_turn(&mut self, end: TurnEnd) {
-        self.feed(Input::Agent(AgentEvent::TurnEnded {
-            turn: Some(self.turn),
-            end,
-            last_words: String::new(),
-        }));
-    }
-
-    fn fail(&mut self, kind: FaultKind) {
-        self.end_turn(TurnEnd::Failed(Fault::new(kind, "fault")));
-    }
-
-    /// Jumps to the next deadline, and returns how far that was.
-    fn wait(&mut self) -> Span {
-        let deadline = self.session.deadline(&self.settings).unwrap();
-        let before = std::mem::replace(&mut self.now, deadline);
-        self.feed(Input::Tick { asleep: 0 });
-        Span(self.now - before)
-    }
-
-    fn view(&self) -> LoopView {
-        self.session.loop_view().unwrap()
-    }
-}
+use crate::bench::Bench;
 
 #[test]
 fn the_fixed_wording_is_within_600_bytes() {

@@ -1,0 +1,7 @@
+//! Single rules, each shown by one exact order of inputs.
+
+mod bench;
+mod folder;
+mod hours;
+mod runaways;
+mod words;
