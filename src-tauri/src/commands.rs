@@ -3,6 +3,7 @@
 //! Tauri runs the commands that are not `async` on the main thread.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use goal_loop_protocol::{ApiError, ApiResult, Event, Request, Subscription};
 use serde_json::Value;
@@ -108,9 +109,10 @@ fn show_session(app: AppHandle, session: Option<String>) {
     }
 }
 
+/// The shortcut has gone down in a page, or has come up after `held_ms`.
 #[command]
-fn peek_key(app: AppHandle, down: bool) {
-    peek::send(&app, if down { Input::KeyDown } else { Input::KeyUp });
+fn peek_key(app: AppHandle, held_ms: Option<u64>) {
+    peek::send(&app, held_ms.map_or(Input::KeyDown, |ms| Input::KeyUp(Some(Duration::from_millis(ms)))));
 }
 
 #[command]

@@ -23,7 +23,8 @@ pub enum Mode {
 #[derive(Clone, Copy)]
 pub enum Input {
     KeyDown,
-    KeyUp,
+    /// With the length of the press, if the sender knows it better than the time of arrival tells.
+    KeyUp(Option<Duration>),
     Toggle,
     Hide,
 }
@@ -44,8 +45,10 @@ impl Phase {
             (_, Input::Hide) | (Self::Kept, Input::KeyDown | Input::Toggle) => Self::Hidden,
             (_, Input::Toggle) => Self::Kept,
             (Self::Hidden, Input::KeyDown) => Self::Held { since: now },
-            (Self::Held { since }, Input::KeyUp) if now - since <= LONGEST_TAP => Self::Kept,
-            (Self::Held { .. }, Input::KeyUp) => Self::Hidden,
+            (Self::Held { since }, Input::KeyUp(length)) => match length.unwrap_or(now - since) {
+                length if length <= LONGEST_TAP => Self::Kept,
+                _ => Self::Hidden,
+            },
             _ => self,
         }
     }
@@ -129,7 +132,7 @@ mod tests {
     #[test]
     fn a_tap_keeps_it_and_the_next_tap_closes_it() {
         assert_eq!(
-            modes([(KeyDown, 0), (KeyUp, 80), (KeyDown, 900), (KeyUp, 950)]),
+            modes([(KeyDown, 0), (KeyUp(None), 80), (KeyDown, 900), (KeyUp(None), 950)]),
             [Mode::Held, Mode::Kept, Mode::Hidden, Mode::Hidden]
         );
     }
@@ -137,13 +140,22 @@ mod tests {
     #[test]
     fn key_repeat_does_not_turn_a_hold_into_a_tap() {
         assert_eq!(
-            modes([(KeyDown, 0), (KeyDown, 900), (KeyUp, 950)]),
+            modes([(KeyDown, 0), (KeyDown, 900), (KeyUp(None), 950)]),
             [Mode::Held, Mode::Held, Mode::Hidden]
         );
     }
 
     #[test]
+    fn a_tap_whose_release_arrives_late_is_still_a_tap() {
+        let release = KeyUp(Some(Duration::from_millis(80)));
+        assert_eq!(modes([(KeyDown, 0), (release, 900)]), [Mode::Held, Mode::Kept]);
+    }
+
+    #[test]
     fn a_release_after_hiding_does_not_bring_it_back() {
-        assert_eq!(modes([(KeyDown, 0), (Hide, 10), (KeyUp, 20)]), [Mode::Held, Mode::Hidden, Mode::Hidden]);
+        assert_eq!(
+            modes([(KeyDown, 0), (Hide, 10), (KeyUp(None), 20)]),
+            [Mode::Held, Mode::Hidden, Mode::Hidden]
+        );
     }
 }

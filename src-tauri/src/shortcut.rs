@@ -30,7 +30,7 @@ pub fn plugin() -> TauriPlugin<Wry> {
     tauri_plugin_global_shortcut::Builder::new()
         .with_handler(|app, _, event| match event.state {
             ShortcutState::Pressed => peek::send(app, Input::KeyDown),
-            ShortcutState::Released => peek::send(app, Input::KeyUp),
+            ShortcutState::Released => peek::send(app, Input::KeyUp(None)),
         })
         .build()
 }

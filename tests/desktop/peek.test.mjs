@@ -42,7 +42,7 @@ async function switchAway(app) {
 
   async function tap(keys) {
     seen = "";
-    await display.xdotool("key", keys);
+    await display.xdotool("key", "--delay", 0, keys);
     const pressed = new RegExp(`KeyPress.*\\n.*\\n.*keysym \\w+, ${keys.at(-1)}\\)`, "i");
     const receiver = await eventually(`${keys} to arrive`, async () => {
       if (pressed.test(seen)) return "the other program";
@@ -63,6 +63,7 @@ inApp(
     await world.loop();
     const peek = await app.peek();
     const goesTo = await switchAway(app);
+    await goesTo("the peek");
     await goesTo("the peek");
 
     await glance(app, "Other", async () => {

@@ -112,7 +112,7 @@ export class App {
   /** Presses keys on the desktop's keyboard, once the main window has it. */
   async realKeys(...keys) {
     await this.display.focuses(MAIN_TITLE);
-    await this.display.xdotool("key", ...keys);
+    await this.display.xdotool("key", "--delay", 0, ...keys);
   }
 
   /** The peek's page, which exists even while its window is hidden. */

@@ -27,25 +27,23 @@ export const answerQuit = (confirmed: boolean) => command("answer_quit", { confi
 
 // Inside the app the shortcut must work even when it is not taken system-wide. When it is taken,
 // the page never sees the key. A handler that records keys opts out with `preventDefault`.
-let shortcutDown = false;
-
-function setShortcutDown(down: boolean) {
-  if (down === shortcutDown) return;
-  shortcutDown = down;
-  void command("peek_key", { down });
-}
+let pressedAt: number | undefined;
 
 addEventListener("keydown", (event) => {
   const { chord } = getShell().shortcut;
   if (!chord || event.defaultPrevented) return;
   if ((Object.keys(chord) as (keyof typeof chord)[]).some((part) => event[part] !== chord[part])) return;
   event.preventDefault();
-  setShortcutDown(true);
+  if (pressedAt !== undefined) return;
+  pressedAt = event.timeStamp;
+  void command("peek_key");
 });
 // Any key's release ends the hold, because macOS reports none for a letter while Command is down.
 for (const type of ["keyup", "blur"]) {
-  addEventListener(type, () => {
-    setShortcutDown(false);
+  addEventListener(type, ({ timeStamp }) => {
+    if (pressedAt === undefined) return;
+    void command("peek_key", { heldMs: Math.max(0, Math.round(timeStamp - pressedAt)) });
+    pressedAt = undefined;
   });
 }
 
