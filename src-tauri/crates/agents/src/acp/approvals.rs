@@ -72,7 +72,7 @@ pub(super) fn questions(list: &Value, multiple_flag: &str) -> Request {
     request("The agent has a question", detail, Action::Ask(questions))
 }
 
-fn request(title: &str, detail: String, action: Action) -> Request {
+pub(super) fn request(title: &str, detail: String, action: Action) -> Request {
     Request { id: uuid::Uuid::new_v4().to_string(), title: show::line(title), detail, action }
 }
 

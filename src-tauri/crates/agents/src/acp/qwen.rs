@@ -19,7 +19,7 @@ use super::{approvals, config};
 use crate::catalogue::variable;
 use crate::rpc::{Message, Reply, Rpc};
 use crate::show::Json;
-use crate::{Access, Answer, Event, Fault, Launch, TurnEnd};
+use crate::{Access, Action, Answer, Event, Fault, Launch, TurnEnd};
 
 pub(crate) const AUTO_ASKS_FOR: &str = "Little: Qwen Code's own classifier allows or blocks each command, and asks \
                                         only when it cannot decide or keeps blocking.";
@@ -137,6 +137,15 @@ impl Preset for Qwen {
                 let request =
                     approvals::questions(&params["toolCall"]["_meta"]["qwenQuestions"], "multiSelect");
                 self.questions.insert(request.id.clone());
+                approvals::ask(id.clone(), params, request, &Call::default(), session);
+            }
+            // Its subagents edit any file unasked, whatever the rules say, so starting one is the request.
+            Message::Request { id, method, params }
+                if method == PERMISSION && params["toolCall"]["_meta"]["toolName"] == "agent" =>
+            {
+                let task = params["toolCall"]["rawInput"]["prompt"].text().into();
+                let title = "Start a subagent, which may edit any file without asking";
+                let request = approvals::request(title, task, Action::Other);
                 approvals::ask(id.clone(), params, request, &Call::default(), session);
             }
             Message::Notification { method, params } => match &**method {
@@ -266,17 +275,10 @@ fn settings(access: Access) -> Value {
         // Retries at this level leave no trace in the telemetry.
         "model": {"generationConfig": {"maxRetries": 0}},
     });
-    let for_access = match access {
-        Access::ReadOnly => {
-            json!({"tools": {"disabled": NOT_FOR_REVIEWERS.split_whitespace().collect::<Vec<_>>()}})
-        }
-        // Without the rule to ask, a subagent may edit any file.
-        Access::Work(Permissions::Ask | Permissions::Edits) => {
-            json!({"permissions": {"ask": ["edit", "write_file", "notebook_edit"], "allow": ["agent"]}})
-        }
-        Access::Work(_) => json!({}),
-    };
-    config::merge(&mut settings, for_access);
+    if access == Access::ReadOnly {
+        let disabled: Vec<_> = NOT_FOR_REVIEWERS.split_whitespace().collect();
+        config::merge(&mut settings, json!({"tools": {"disabled": disabled}}));
+    }
     settings
 }
 
