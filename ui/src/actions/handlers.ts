@@ -1,13 +1,12 @@
 // What each row of `table.json` does.
-
 import {
   closeDialogs,
   confirm,
+  moveFocus,
   openDialog,
   showNewSession,
   showPage,
   showSession,
-  useNavigation,
   type SessionDialog,
 } from "../app/navigation";
 import { togglePeek } from "../backend";
@@ -99,7 +98,7 @@ export const handlers = {
   find: onSession(({ id }) => showSession(id, "find")),
   "find-session": anywhere(() => {
     closeDialogs();
-    useNavigation.setState({ focus: "session-search" });
+    moveFocus("session-search");
   }),
   "next-session": anywhere((session) => step(1, session)),
   "previous-session": anywhere((session) => step(-1, session)),

@@ -28,14 +28,14 @@ export type Dialog =
   | { kind: "confirm"; question: Question; answer: (agreed: boolean) => void }
   | (SessionDialog & { session: string });
 
-/** A place that an action can move the focus to. */
-export type FocusTarget = "composer" | "request" | "find" | "session-search";
+/** A place that an action can move the focus, or the view, to. */
+export type FocusTarget = "composer" | "latest" | "request" | "find" | "session-search";
 
 interface Navigation {
   /** Null until the user has chosen one. */
   page: Page | null;
   dialogs: { dialog: Dialog; opener: Element | null }[];
-  /** Cleared by the box once it has taken the focus. */
+  /** Cleared by the target once it has acted. */
   focus: FocusTarget | null;
 }
 
@@ -61,6 +61,8 @@ export function showPage(page: Page, focus: FocusTarget | null = null) {
   closeDialogs();
   useNavigation.setState({ page, focus });
 }
+
+export const moveFocus = (focus: FocusTarget) => useNavigation.setState({ focus });
 
 export const showSession = (session: string, focus: FocusTarget | null = null) =>
   showPage({ name: "session", session }, focus);

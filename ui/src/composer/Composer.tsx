@@ -5,6 +5,7 @@ import { applies, runAction } from "../actions/actions";
 import { keyLabel } from "../actions/keys";
 import { PERMISSIONS } from "../agents/AgentFields";
 import { useAgentTitle } from "../agents/store";
+import { moveFocus } from "../app/navigation";
 import { useFocusRequest } from "../app/useFocusRequest";
 import { Button, IconButton } from "../common/Button";
 import { Cancelled, messageOf } from "../common/errors";
@@ -64,6 +65,7 @@ export function Composer({ session }: { session: SessionView }) {
     if (empty) return;
     setError(undefined);
     send(session, text, now, setError);
+    moveFocus("latest");
   }
 
   return (

@@ -1,7 +1,6 @@
 import { Ellipsis, FileDiff, Folder, GitBranch, Search } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { ActionButton } from "../actions/ActionButton";
-
 import { homePage } from "../app/followSessions";
 import { isShowing, openDialog, showPage } from "../app/navigation";
 import { ApprovalCard } from "../approvals/ApprovalCard";

@@ -1,6 +1,5 @@
 import { CircleCheck, CircleX, Moon, TriangleAlert } from "lucide-react";
 import { useState } from "react";
-
 import { capitalized, plural } from "../common/format";
 import { Fold } from "../common/fields";
 import { Sentence } from "../common/Sentence";

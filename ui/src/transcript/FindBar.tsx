@@ -48,7 +48,9 @@ export function FindBar({ session, onMatch }: { session: string; onMatch: (match
       className="subheader find"
       role="search"
       onKeyDown={(event) => {
-        if (event.key === "Escape") close();
+        if (event.key !== "Escape") return;
+        event.preventDefault();
+        close();
       }}
     >
       <Search className="muted" />

@@ -3,6 +3,7 @@ import { useEffect, useMemo, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
 import { useStore } from "zustand";
+import { useFocusRequest } from "../app/useFocusRequest";
 import { Button } from "../common/Button";
 import { Note } from "../common/Note";
 import { nearEnd, PAGING_MARGIN } from "../common/paging";
@@ -76,6 +77,8 @@ export function Transcript({ session }: { session: SessionView }) {
     if (hasNewer || error) void feed.showEnd();
     setFollowing(true);
   }
+
+  useFocusRequest("latest", showEnd);
 
   function loadNearEdges(offset: number) {
     if (following) return;
