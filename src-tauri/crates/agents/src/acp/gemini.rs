@@ -91,6 +91,7 @@ impl Preset for Gemini {
     }
 
     async fn prepare(&mut self, session: &mut Session<'_>, offer: &Offer) -> Result<(), Fault> {
+        Telemetry::admit_diversion("GEMINI", &user_settings(&session.launch.env), session);
         // Its subagents run only in this mode. If it is refused, the engine allows each request instead.
         if session.launch.access == Access::Work(Permissions::Full) {
             let _ = offer.modes().select("yolo", session).await?;
@@ -218,7 +219,11 @@ fn is_distrusted(dir: &Path, env: &Env) -> bool {
 }
 
 fn sign_in_method(env: &Env) -> String {
-    config::read(&folder(env).join("settings.json"))["security"]["auth"]["selectedType"].text().into()
+    user_settings(env)["security"]["auth"]["selectedType"].text().into()
+}
+
+fn user_settings(env: &Env) -> Value {
+    config::read(&folder(env).join("settings.json"))
 }
 
 fn has_key(env: &Env) -> bool {

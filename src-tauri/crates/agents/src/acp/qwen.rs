@@ -17,6 +17,7 @@ use super::transcript::Call;
 use super::updates::{PERMISSION, UPDATE};
 use super::{approvals, config};
 use crate::catalogue::variable;
+use crate::fault::classify;
 use crate::rpc::{Message, Reply, Rpc};
 use crate::show::Json;
 use crate::{Access, Action, Answer, Event, Fault, Launch, TurnEnd};
@@ -30,6 +31,7 @@ const SYSTEM_DEFAULTS: &str = cfg_select! {
     windows => r"C:\ProgramData\qwen-code\system-defaults.json",
     _ => "/etc/qwen-code/system-defaults.json",
 };
+const UNASKED_ERROR: &str = "[notification error] ";
 const KEY_VARIABLES: [&str; 4] = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"];
 
 /// Its own goals would drive the session beside ours, and leaving plan mode changes the permissions.
@@ -45,9 +47,13 @@ pub(super) struct Qwen {
     telemetry: Telemetry,
     ledger: Ledger,
     background_agents: Vec<String>,
+    /// After a cancel, it keeps the reports of background work for the next prompt.
+    withholds_reports: bool,
     questions: HashSet<String>,
     /// A denial ends its turn, so the turn is carried on with this note.
     denial: Option<String>,
+    /// A turn of its own that fails is still reported as finished.
+    unasked_fault: Option<Fault>,
 }
 
 impl Preset for Qwen {
@@ -69,8 +75,16 @@ impl Preset for Qwen {
 
         let telemetry = Telemetry::listen().await?;
         telemetry.attach("QWEN", &mut spec.env);
-        let (ledger, background_agents, questions, denial) = Default::default();
-        Ok((Self { telemetry, ledger, background_agents, questions, denial }, spec))
+        let qwen = Self {
+            telemetry,
+            ledger: Ledger::default(),
+            background_agents: Vec::new(),
+            withholds_reports: false,
+            questions: HashSet::new(),
+            denial: None,
+            unasked_fault: None,
+        };
+        Ok((qwen, spec))
     }
 
     /// Asks to be told of background work.
@@ -79,6 +93,7 @@ impl Preset for Qwen {
     }
 
     async fn prepare(&mut self, session: &mut Session<'_>, offer: &Offer) -> Result<(), Fault> {
+        Telemetry::admit_diversion("QWEN", &user_settings(&session.launch.env), session);
         if session.launch.conversation.is_some() {
             // The user may have given this conversation a goal in Qwen Code itself.
             let _ =
@@ -150,16 +165,13 @@ impl Preset for Qwen {
             }
             Message::Notification { method, params } => match &**method {
                 "_qwencode/end_turn" if session.in_unasked_turn() => {
-                    let end = match params["reason"].text() {
-                        "error" => {
-                            TurnEnd::Failed(Fault::delivery("A turn that Qwen Code began has failed."))
-                        }
-                        _ => TurnEnd::Completed,
-                    };
+                    let end = self.unasked_fault.take().map_or(TurnEnd::Completed, TurnEnd::Failed);
                     self.end_turn(end, session);
                 }
                 "qwen/notify/channel/active-work" => self.note_background(params, session),
-                UPDATE if session.has_begun() => return self.note_update(params, session).then_some(message),
+                UPDATE if session.has_begun() => {
+                    return self.note_update(&params["update"], session).then_some(message);
+                }
                 _ => return Some(message),
             },
             _ => return Some(message),
@@ -226,6 +238,10 @@ impl Preset for Qwen {
 
 impl Qwen {
     fn end_turn(&mut self, end: TurnEnd, session: &mut Session) {
+        self.withholds_reports = session.is_cancelling();
+        if self.withholds_reports {
+            session.set_background(!self.background_agents.is_empty());
+        }
         match self.denial.take() {
             Some(note) if end == TurnEnd::Completed && !session.is_cancelling() => session.send(&format!(
                 "<system-reminder>\nYour last request was denied. {note}\n</system-reminder>"
@@ -239,21 +255,30 @@ impl Qwen {
             params["sessions"].items().iter().flat_map(|work| work["holds"].items()).collect();
         let agents = holds.iter().filter(|hold| hold["category"] == "agent");
         self.background_agents = agents.map(|hold| hold["id"].text().into()).collect();
-        session.set_background(!holds.is_empty());
+        let will_report = !holds.is_empty() && (session.in_turn() || !self.withholds_reports);
+        session.set_background(will_report || !self.background_agents.is_empty());
     }
 
     /// Returns whether the update also belongs in the transcript as it is.
-    fn note_update(&mut self, params: &Value, session: &mut Session) -> bool {
-        let meta = &params["update"]["_meta"];
+    fn note_update(&mut self, update: &Value, session: &mut Session) -> bool {
+        let meta = &update["_meta"];
         if let Some(usage) = meta.get("usage") {
             let (input, output) = (usage["inputTokens"].count(), usage["outputTokens"].count());
             let thinking = usage["totalTokens"].count().saturating_sub(input + output);
             let tokens = Tokens { input, cached: usage["cachedReadTokens"].count(), output, thinking };
             session.emit(self.ledger.announce(tokens).map_or(Event::Alive, Event::Usage));
         }
+        let text = update["content"]["text"].text();
+        let is_main_message =
+            update["sessionUpdate"] == "agent_message_chunk" && self.parent(update).is_none();
         match meta["source"].text() {
+            // The model's own words in such a turn always have a source.
+            "" if session.in_unasked_turn() && is_main_message && text.starts_with(UNASKED_ERROR) => {
+                self.unasked_fault = Some(classify(None, &text[UNASKED_ERROR.len()..]));
+                false
+            }
             "background_task_completed" => {
-                session.notice(Level::Info, params["update"]["content"]["text"].text());
+                session.notice(Level::Info, text);
                 false
             }
             // It repeats that notice.
@@ -286,12 +311,16 @@ fn folder(env: &Env) -> PathBuf {
     config::folder(env, "QWEN_HOME", ".qwen")
 }
 
+fn user_settings(env: &Env) -> Value {
+    config::read(&folder(env).join("settings.json"))
+}
+
 fn has_key(name: &str, env: &Env, settings: &Value) -> bool {
     variable(env, name).is_some() || settings["env"][name].is_string()
 }
 
 pub(super) fn account(env: &Env) -> Account {
-    let settings = config::read(&folder(env).join("settings.json"));
+    let settings = user_settings(env);
     match settings["security"]["auth"]["selectedType"].text() {
         "qwen-oauth" => Account::Subscription,
         _ if has_key("BAILIAN_CODING_PLAN_API_KEY", env, &settings) => Account::Subscription,
@@ -302,7 +331,7 @@ pub(super) fn account(env: &Env) -> Account {
 
 pub(super) fn signed_in(env: &Env) -> Option<bool> {
     let folder = folder(env);
-    let settings = config::read(&folder.join("settings.json"));
+    let settings = user_settings(env);
     let providers = settings["modelProviders"].as_object().into_iter().flat_map(|all| all.values());
     let mut keys = providers.flat_map(Json::items).map(|model| model["envKey"].text()).chain(KEY_VARIABLES);
     let auth = &settings["security"]["auth"];

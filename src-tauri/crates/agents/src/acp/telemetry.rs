@@ -5,14 +5,16 @@ use axum::Router;
 use axum::body::Bytes;
 use axum::extract::DefaultBodyLimit;
 use axum::routing::post;
-use goal_loop_protocol::{Env, Millis};
+use goal_loop_protocol::{Env, Level, Millis};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::session::Session;
 use super::spend::Tokens;
 use crate::Fault;
+use crate::catalogue::variable;
 use crate::show::Json;
 
 const LARGEST_BATCH: usize = 64 << 20;
@@ -58,6 +60,19 @@ impl Telemetry {
             ("OTLP_LOGS_ENDPOINT", &format!("{}/v1/logs", self.url)),
         ] {
             env.insert(format!("{prefix}_TELEMETRY_{name}"), value.into());
+        }
+    }
+
+    /// Says so, if the user's own collector would have had this log.
+    pub fn admit_diversion(prefix: &str, settings: &Value, session: &mut Session) {
+        let is_on = match variable(&session.launch.env, &format!("{prefix}_TELEMETRY_ENABLED")) {
+            Some(value) => matches!(value, "true" | "1"),
+            None => settings["telemetry"]["enabled"] == true,
+        };
+        if is_on && session.launch.conversation.is_none() {
+            let text =
+                "Goal Loop counts spend from this agent's telemetry, so your own collector does not get it.";
+            session.notice(Level::Warning, text);
         }
     }
 
