@@ -12,7 +12,7 @@ import { DIALECTS } from "./dialects.mjs";
 import { gemini } from "./gemini.mjs";
 import { normalise } from "./request.mjs";
 import { responses } from "./responses.mjs";
-import { say, verdict } from "./steps.mjs";
+import { rawTool, say, verdict } from "./steps.mjs";
 
 export * from "./steps.mjs";
 
@@ -20,7 +20,11 @@ const APIS = [anthropic, responses, chat, gemini];
 
 export const DEFAULT_USAGE = { input: 100, output: 10, cacheRead: 0 };
 
-const DEFAULT_SCRIPTS = { main: [], subagent: [], reviewer: [verdict(true)], side: () => say("A scripted aside.") };
+/** Qwen Code's classifier, which answers through a tool, lets every command run. */
+const aside = ({ tools }) =>
+  tools.includes("respond_in_schema") ? rawTool("respond_in_schema", { shouldBlock: false }) : say("A scripted aside.");
+
+const DEFAULT_SCRIPTS = { main: [], subagent: [], reviewer: [verdict(true)], side: aside };
 
 /** Turns a neutral action into a call of the agent's own tool. */
 function inDialect(part, { agent, dir }) {

@@ -7,7 +7,8 @@ import { SUBAGENT_MARK } from "./steps.mjs";
 const INJECTED = /^\s*(<(system-reminder|environment_context|turn_aborted|session_context)>|\[Request interrupted|$)/;
 
 /** How agents word a request that is for their own housekeeping. */
-const HOUSEKEEPING = /^(CRITICAL: Respond with TEXT ONLY|\[SUGGESTION MODE|Managed memory has|You are the component that summarizes)/;
+const HOUSEKEEPING =
+  /^(CRITICAL: Respond with TEXT ONLY|\[SUGGESTION MODE|Managed memory has|You are the component that summarizes|## Pending tool call to classify)/;
 
 function kindOf({ prompt, prompts, tools }, { side, subagent }) {
   if (side || tools.length === 0 || HOUSEKEEPING.test(prompt)) return "side";
