@@ -67,9 +67,8 @@ pub fn update(app: &AppHandle) {
         return;
     }
 
-    let system = app.global_shortcut();
     if let Some(keys) = last.keys.filter(|_| last.registered) {
-        log_failure("free the shortcut", system.unregister(keys));
+        free(app, keys);
     }
     let mut next = Bound { asked, ..Bound::default() };
     match parse(setting) {
@@ -82,9 +81,9 @@ pub fn update(app: &AppHandle) {
             next.problem = Some(WAYLAND.into());
         } else if wanted || rebound {
             // New keys are tried at once, so that a clash shows while the user is still in the settings.
-            match system.register(keys) {
+            match app.global_shortcut().register(keys) {
                 Ok(()) if wanted => next.registered = true,
-                Ok(()) => log_failure("free the shortcut", system.unregister(keys)),
+                Ok(()) => free(app, keys),
                 Err(error) => {
                     tracing::warn!("could not take the shortcut: {error}");
                     next.problem = Some(format!(
@@ -98,6 +97,18 @@ pub fn update(app: &AppHandle) {
     }
     *app.state::<Binding>().0.lock().unwrap() = next;
     pages::publish(app);
+    // A press may have come in while the keys were being freed, and its release never will.
+    if peek::mode(app) == Mode::Held {
+        peek::send(app, Input::Hide);
+    }
+}
+
+fn free(app: &AppHandle, keys: Shortcut) {
+    log_failure("free the shortcut", app.global_shortcut().unregister(keys));
+    // On X11 global-hotkey leaves that request in its buffer, and the keys stay taken until it sends another.
+    if cfg!(target_os = "linux") {
+        let _ = app.global_shortcut().unregister(keys);
+    }
 }
 
 /// An empty setting turns the shortcut off.

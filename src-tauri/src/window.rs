@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use tauri::webview::{Color, NewWindowResponse, PageLoadEvent};
 use tauri::{
-    AppHandle, Manager, Theme, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Wry, async_runtime,
+    AppHandle, Manager, Theme, Url, Webview, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Wry,
+    async_runtime,
 };
 
 use crate::{log_failure, menu, on_main, peek, subscriptions};
@@ -80,7 +81,9 @@ fn is_own_page(url: &Url) -> bool {
 /// What shows before the page has painted. White would be a flash at night.
 fn paint_ground(window: &WebviewWindow) -> tauri::Result<()> {
     let dark = window.theme()? == Theme::Dark;
-    window.set_background_color(Some(if dark { Color(22, 23, 26, 255) } else { Color(255, 255, 255, 255) }))
+    // Not the window's colour, which would also be the menu bar's, whatever the theme is later.
+    let page: &Webview = window.as_ref();
+    page.set_background_color(Some(if dark { Color(22, 23, 26, 255) } else { Color(255, 255, 255, 255) }))
 }
 
 pub fn raise_main(app: &AppHandle) {

@@ -41,11 +41,14 @@ async function switchAway(app) {
   await display.focuses("Other");
 
   async function tap(keys) {
+    const lostAfter = Date.now() + 5000;
     seen = "";
     await display.xdotool("key", "--delay", 0, keys);
     const pressed = new RegExp(`KeyPress.*\\n.*\\n.*keysym \\w+, ${keys.at(-1)}\\)`, "i");
     const receiver = await eventually(`${keys} to arrive`, async () => {
       if (pressed.test(seen)) return "the other program";
+      // A tap in the very moment that the keys are freed reaches nobody.
+      if (Date.now() > lostAfter && !(await display.window(PEEK_TITLE))) return "nobody";
       return (await display.focused()) === PEEK_TITLE && "the peek";
     });
     if (receiver === "the peek") await escape(app);

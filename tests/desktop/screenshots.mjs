@@ -28,6 +28,8 @@ async function takePictures(app, theme) {
 
   await session.rests("ended(done)");
   await page.shows("Done", "region", "Loop");
+  await page.press("Shift");
+  await page.lacks("button", /in the inbox/);
   await take("session");
 
   await page.press("Ctrl+j");

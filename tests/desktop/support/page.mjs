@@ -15,7 +15,7 @@ const KEYS = {
   Ctrl: "\uE009",
   Alt: "\uE00A",
   Escape: "\uE00C",
-  Down: "\uE015",
+  PageUp: "\uE00E",
 };
 
 /** The page may redraw between finding a thing and using it. */
@@ -127,12 +127,13 @@ export class Page {
     });
   }
 
-  /** Resolves when fonts have loaded and transitions have ended. */
+  /** Resolves when fonts have loaded, transitions have ended and the result is drawn. The window must be showing. */
   settled() {
     return this.evaluate(async () => {
       const { document } = globalThis;
       const ending = document.getAnimations().filter(({ effect }) => effect.getTiming().iterations !== Infinity);
       await Promise.allSettled([document.fonts.ready, ...ending.map(({ finished }) => finished)]);
+      for (let frame = 0; frame < 2; frame++) await new Promise(globalThis.requestAnimationFrame);
     });
   }
 
