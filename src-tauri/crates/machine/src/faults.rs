@@ -5,7 +5,7 @@ use goal_loop_protocol::*;
 use crate::{
     Step,
     goal::Topic,
-    state::{Backoff, Troubles},
+    state::{After, Backoff, Troubles},
 };
 
 const MAX_FAILED_DELIVERIES: u32 = 3;
@@ -128,7 +128,7 @@ impl Step<'_> {
     /// It may have lasted hours, in which the user has had the folder.
     pub(crate) fn end_backoff(&mut self) {
         if self.session.troubles.backoff.take().is_some() {
-            self.session.want_checkpoint("After waiting");
+            self.session.want_checkpoint(After::Waiting, "After waiting");
         }
     }
 

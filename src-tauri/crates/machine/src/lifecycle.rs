@@ -5,7 +5,7 @@ use goal_loop_protocol::*;
 use crate::{
     Effect, Job, LoopChanges, Session, Step,
     goal::{Halt, Loop, Memory, Tallies, Topic},
-    state::{Background, CheckpointDue, Link, Troubles, Why},
+    state::{After, Background, CheckpointDue, Link, Troubles, Why},
 };
 
 pub(crate) const SWITCHED_OFF: &str =
@@ -65,7 +65,7 @@ impl Step<'_> {
         self.session.troubles = Troubles::default();
         self.release_messages();
         if self.session.turn().is_none() {
-            self.session.want_checkpoint("On resuming");
+            self.session.want_checkpoint(After::Work, "On resuming");
         }
     }
 

@@ -6,7 +6,7 @@ use crate::{
     Job, JobOutcome, Step,
     goal::{Phase, Topic},
     prompts,
-    state::{CheckpointDue, Troubles, Work},
+    state::{After, CheckpointDue, Troubles, Work},
 };
 
 const MAX_REJECTIONS: u32 = 3;
@@ -36,7 +36,7 @@ impl Step<'_> {
                 session.checkpoint_due =
                     Some(CheckpointDue::new(Some(number), format!("After iteration {number}")));
             }
-            None => session.want_checkpoint("After a turn"),
+            None => session.want_checkpoint(After::Work, "After a turn"),
         }
     }
 
@@ -44,7 +44,7 @@ impl Step<'_> {
     pub(crate) fn record_checkpoint(
         &mut self,
         tree: String,
-        CheckpointDue { iteration, label, after_checks }: CheckpointDue,
+        CheckpointDue { iteration, label, after }: CheckpointDue,
         always: bool,
     ) {
         let changed = self.session.tree.as_ref() != Some(&tree);
@@ -52,8 +52,8 @@ impl Step<'_> {
             if iteration == Some(0) {
                 goal_loop.base_tree = Some(tree.clone());
             }
-            if changed && !after_checks {
-                goal_loop.checks_due = true;
+            if changed && after != After::Checks {
+                goal_loop.checks_due |= after == After::Work;
                 goal_loop.checks_passed = false;
                 goal_loop.tallies.rejections = 0;
             }
@@ -115,7 +115,7 @@ impl Step<'_> {
     fn checkpoint_taken(&mut self, tree: String, novel: bool) {
         let Some(due) = self.session.checkpoint_due.take() else { return };
         if let Some(goal_loop) = self.session.open_loop_mut() {
-            goal_loop.note_novelty(novel && !due.after_checks);
+            goal_loop.note_novelty(novel && due.after == After::Work);
         }
         let numbered = due.iteration.is_some();
         self.record_checkpoint(tree, due, numbered);
@@ -157,10 +157,7 @@ impl Step<'_> {
             goal_loop.tell(Topic::Checks, prompts::failing_checks(&results, rejected));
         }
         self.out.facts.push(EntryBody::Checks { iteration: goal_loop.iteration, phase, results });
-        if self.session.checkpoints {
-            let due = CheckpointDue { after_checks: true, ..CheckpointDue::new(None, "After the checks") };
-            self.session.checkpoint_due.get_or_insert(due);
-        }
+        self.session.want_checkpoint(After::Checks, "After the checks");
     }
 
     fn reviewed(&mut self, reviewer: String, met: bool, reason: &str) {

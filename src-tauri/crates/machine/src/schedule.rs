@@ -6,7 +6,7 @@ use crate::{
     Job, Loop, Step,
     goal::{Memory, Phase, Round, Topic},
     prompts,
-    state::{Background, Cause, CheckpointDue},
+    state::{After, Background, Cause, CheckpointDue},
 };
 
 const QUICK_CHECK: Span = Span::seconds(60);
@@ -34,7 +34,7 @@ impl Step<'_> {
         if lacks_base {
             session.checkpoint_due = Some(CheckpointDue::new(Some(0), "Before the loop"));
         } else if turn_is_next && message != session.saved_for {
-            session.want_checkpoint("Before your message");
+            session.want_checkpoint(After::Work, "Before your message");
         }
         if session.checkpoint_due.is_none() {
             return false;

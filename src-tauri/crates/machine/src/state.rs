@@ -188,13 +188,22 @@ pub(crate) struct Backoff {
 pub(crate) struct CheckpointDue {
     pub iteration: Option<u32>,
     pub label: String,
-    /// What the checks themselves wrote is neither progress nor a reason to run them again.
-    pub after_checks: bool,
+    pub after: After,
+}
+
+/// What a checkpoint follows, and so what a change in it means. A later variant overrides an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum After {
+    /// Their own output is neither progress nor a reason to run them again.
+    Checks,
+    /// A change voids what has passed, but the quick checks must not delay the waking.
+    Waiting,
+    Work,
 }
 
 impl CheckpointDue {
     pub fn new(iteration: Option<u32>, label: impl Into<String>) -> Self {
-        Self { iteration, label: label.into(), after_checks: false }
+        Self { iteration, label: label.into(), after: After::Work }
     }
 }
 
@@ -288,9 +297,9 @@ impl Session {
     }
 
     /// A checkpoint that is due already serves for this one too.
-    pub(crate) fn want_checkpoint(&mut self, label: &str) {
-        if self.checkpoints && self.checkpoint_due.as_ref().is_none_or(|due| due.after_checks) {
-            self.checkpoint_due = Some(CheckpointDue::new(None, label));
+    pub(crate) fn want_checkpoint(&mut self, after: After, label: &str) {
+        if self.checkpoints && self.checkpoint_due.as_ref().is_none_or(|due| due.after < after) {
+            self.checkpoint_due = Some(CheckpointDue { iteration: None, label: label.into(), after });
         }
     }
 

@@ -5,7 +5,7 @@ use goal_loop_protocol::*;
 use crate::{
     Effect, LoopChanges, Step, ToolUse, WaitSpec, WaitTarget,
     goal::{Topic, valid_checks, valid_command},
-    state::{Cause, CheckpointDue, Subject, Turn, Wish},
+    state::{After, Cause, CheckpointDue, Subject, Turn, Wish},
 };
 
 const LONGEST_WAIT: Span = Span::hours(12);
@@ -163,7 +163,7 @@ impl Step<'_> {
 
     pub(crate) fn end_wait(&mut self, news: String) {
         self.cancel_wait();
-        self.session.want_checkpoint("After waiting");
+        self.session.want_checkpoint(After::Waiting, "After waiting");
         if let Some(goal_loop) = self.session.open_loop_mut() {
             goal_loop.tell(Topic::Wait, news);
         }

@@ -18,8 +18,9 @@ pub struct Transcript {
     session: String,
     last_id: u64,
     texts: HashMap<String, Text>,
-    /// Running tool calls, and finished ones whose subagents may still speak.
-    tools: HashMap<String, Entry>,
+    running_tools: HashMap<String, Entry>,
+    /// The entries of finished calls whose subagents may still speak.
+    subagents: HashMap<String, u64>,
     plan: Option<Entry>,
     last_words: String,
 }
@@ -30,13 +31,6 @@ struct Text {
     stored: bool,
 }
 
-fn running_call(entry: &mut Entry) -> Option<&mut ToolCall> {
-    match &mut entry.body {
-        EntryBody::Tool(call) if call.status == ToolStatus::Running => Some(call),
-        _ => None,
-    }
-}
-
 impl Transcript {
     pub fn open(context: Arc<Context>, session: String) -> ApiResult<Self> {
         Ok(Self {
@@ -44,7 +38,8 @@ impl Transcript {
             context,
             session,
             texts: HashMap::new(),
-            tools: HashMap::new(),
+            running_tools: HashMap::new(),
+            subagents: HashMap::new(),
             plan: None,
             last_words: String::new(),
         })
@@ -56,7 +51,9 @@ impl Transcript {
 
     pub fn number(&mut self, body: EntryBody, parent: Option<&str>) -> Entry {
         self.last_id += 1;
-        let parent = parent.and_then(|key| self.tools.get(key)).map(|entry| entry.id);
+        let parent = parent.and_then(|key| {
+            self.running_tools.get(key).map(|entry| entry.id).or_else(|| self.subagents.get(key).copied())
+        });
         Entry { id: self.last_id, at: now(), parent, body }
     }
 
@@ -114,8 +111,8 @@ impl Transcript {
     }
 
     pub fn tool(&mut self, key: String, parent: Option<&str>, call: ToolCall) -> ApiResult<()> {
-        let keep = call.status == ToolStatus::Running || call.tool == ToolKind::Subagent;
-        let entry = match self.tools.remove(&key) {
+        let (status, kind) = (call.status, call.tool);
+        let entry = match self.running_tools.remove(&key) {
             Some(earlier) => {
                 let entry = Entry { body: EntryBody::Tool(call), ..earlier };
                 self.save(&entry)?;
@@ -123,8 +120,10 @@ impl Transcript {
             }
             None => self.add(EntryBody::Tool(call), parent)?,
         };
-        if keep {
-            self.tools.insert(key, entry);
+        if status == ToolStatus::Running {
+            self.running_tools.insert(key, entry);
+        } else if kind == ToolKind::Subagent {
+            self.subagents.insert(key, entry.id);
         }
         Ok(())
     }
@@ -143,8 +142,8 @@ impl Transcript {
         Ok(())
     }
 
-    pub fn tool_is_running(&mut self) -> bool {
-        self.tools.values_mut().any(|entry| running_call(entry).is_some())
+    pub fn tool_is_running(&self) -> bool {
+        !self.running_tools.is_empty()
     }
 
     pub fn take_last_words(&mut self) -> String {
@@ -166,7 +165,8 @@ impl Transcript {
         self.plan = None;
         if cut {
             self.last_words.clear();
-            let entries = std::mem::take(&mut self.tools).into_values();
+            self.subagents.clear();
+            let entries = std::mem::take(&mut self.running_tools).into_values();
             self.fail_running(entries)?;
         }
         Ok(())
@@ -180,7 +180,9 @@ impl Transcript {
 
     fn fail_running(&self, entries: impl IntoIterator<Item = Entry>) -> ApiResult<()> {
         for mut entry in entries {
-            if let Some(call) = running_call(&mut entry) {
+            if let EntryBody::Tool(call) = &mut entry.body
+                && call.status == ToolStatus::Running
+            {
                 call.status = ToolStatus::Failed;
                 self.save(&entry)?;
             }

@@ -65,7 +65,7 @@ fn a_claim_does_not_end_a_loop_that_the_user_has_paused() {
 
 #[test]
 fn what_the_user_writes_during_a_limit_or_a_wait_is_saved_before_the_next_turn() {
-    let mut bench = Bench::start(LoopOptions::default());
+    let mut bench = Bench::start(with_a_check());
     bench.fail(FaultKind::Limit { resets_at: Span::hours(5).0 });
     bench.folder = 7;
     bench.wait();
@@ -77,6 +77,7 @@ fn what_the_user_writes_during_a_limit_or_a_wait_is_saved_before_the_next_turn()
     bench.folder = 8;
     bench.wait();
     assert!(bench.saved.contains(&8) && bench.prompts.len() == 3);
+    assert_eq!(bench.checked, [0], "checks delayed the waking");
 }
 
 #[test]

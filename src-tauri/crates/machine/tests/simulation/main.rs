@@ -2,6 +2,7 @@
 //!
 //! `SIMULATION_NIGHTS` sets how many, and `SIMULATION_SEED` replays one with its trace.
 
+mod claims;
 mod duties;
 mod folder;
 mod night;

@@ -7,6 +7,7 @@ use goal_loop_machine::*;
 use goal_loop_protocol::*;
 
 use crate::{
+    claims::Claims,
     duties::Duties,
     folder::Folder,
     random::{self, chance},
@@ -49,6 +50,7 @@ pub struct Night {
     session: Session,
     running: Running,
     rules: Rules,
+    claims: Claims,
     duties: Duties,
     folder: Folder,
     /// Inputs that were true once, to be sent again.
@@ -66,7 +68,7 @@ impl Night {
             ..Default::default()
         };
         let session = Session::new("first".into(), &options, &settings, now);
-        let (running, rules, duties, folder) = Default::default();
+        let (running, rules, claims, duties, folder) = Default::default();
         Self {
             rng,
             trace,
@@ -75,6 +77,7 @@ impl Night {
             session,
             running,
             rules,
+            claims,
             duties,
             folder,
             stale: Vec::new(),
@@ -86,7 +89,9 @@ impl Night {
     pub fn run(mut self) -> BTreeSet<String> {
         let busy_user = self.rng.u32(3..30);
         for _ in 0..EVENING_STEPS {
-            if chance(&mut self.rng, busy_user) || !self.world_moves() {
+            // A review is short, and a command that meets one is the likeliest to spoil the proof.
+            let in_review = self.session.activity() == Activity::Review;
+            if chance(&mut self.rng, if in_review { 50 } else { busy_user }) || !self.world_moves() {
                 self.user_moves();
             }
         }
@@ -113,6 +118,7 @@ impl Night {
         let Ok((session, output)) = stepped else { return };
         self.rules.check_input(&input, &self.session, &session, &output);
         self.duties.check(&input, &self.session, &session, &output, &self.settings, self.now);
+        self.claims.check(&input, &self.session, &session, &output);
         self.folder.check(&input, &session, &output, &self.running);
         self.session = session;
         for effect in output.effects {
@@ -167,11 +173,11 @@ impl Night {
                 self.rules.check_branch(&self.session, &branch);
                 self.session = branch;
             }
-            8..12 => {
+            8..18 => {
                 self.feed(Input::User(Command::Pause));
                 self.feed(Input::User(Command::Resume));
             }
-            12 if !self.session.needs_recovery() => {
+            18 if !self.session.needs_recovery() => {
                 self.folder.edit();
                 self.feed(Input::Restored { tree: self.folder.tree(), name: "0".into() });
             }

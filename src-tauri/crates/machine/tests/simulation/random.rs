@@ -29,7 +29,7 @@ pub fn loop_changes(rng: &mut Rng, now: Millis, is_start: bool) -> LoopChanges {
     let options = LoopOptions {
         goal: (is_start || chance(rng, 30)).then(|| format!("goal {}", rng.u8(..))),
         cap: (is_start || chance(rng, 30)).then(|| rng.u32(1..12)),
-        checks: sometimes(rng, checks),
+        checks: (is_start || chance(rng, 30)).then(|| checks(rng)),
         review: sometimes(rng, |rng| pick(rng, &[ReviewMode::Claim, ReviewMode::EveryTurn, ReviewMode::Off])),
         reviewer: sometimes(rng, |rng| pick(rng, &["", "judge"]).into()),
         max_tokens: sometimes(rng, |rng| Tokens(rng.u64(1000..60_000))),
