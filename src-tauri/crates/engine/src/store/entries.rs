@@ -1,5 +1,5 @@
 use goal_loop_protocol::{ApiResult, Entry, call::Transcript};
-use rusqlite::{Params, Transaction, params};
+use rusqlite::{Connection, Params, Transaction, params};
 
 use super::{Durability, Store, containing, from_json, to_json};
 
@@ -31,42 +31,44 @@ impl Store {
         });
         let (after, before) = (page.after.unwrap_or(0) as i64, page.before.map_or(i64::MAX, |id| id as i64));
         let limit = page.limit.unwrap_or(DEFAULT_PAGE);
-        self.entries(&filter, params![session, after, before, query.map(containing), as_stored, limit])
+        let values = params![session, after, before, query.map(containing), as_stored, limit];
+        let page = |db: &Connection| select(db, &filter, values);
+        if query.is_some() { self.search(page) } else { self.read(page) }
     }
 
     /// The last entries of one kind, oldest first.
     pub fn last_of_kind(&self, session: &str, kind: &str, limit: u32) -> ApiResult<Vec<Entry>> {
-        self.entries("session = ?1 AND kind = ?2 ORDER BY id DESC LIMIT ?3", params![session, kind, limit])
+        let filter = "session = ?1 AND kind = ?2 ORDER BY id DESC LIMIT ?3";
+        self.read(|db| select(db, filter, params![session, kind, limit]))
     }
 
     /// All entries of these kinds after an entry, oldest first.
     pub fn of_kinds(&self, session: &str, kinds: &[&str], after: u64) -> ApiResult<Vec<Entry>> {
         let filter = "session = ?1 AND kind IN (SELECT value FROM json_each(?2)) AND id > ?3";
-        self.entries(filter, params![session, serde_json::Value::from(kinds).to_string(), after as i64])
+        let kinds = serde_json::Value::from(kinds).to_string();
+        self.read(|db| select(db, filter, params![session, kinds, after as i64]))
     }
 
     /// The entry with which the session's latest loop began, or 0.
     pub fn loop_start(&self, session: &str) -> ApiResult<u64> {
         Ok(self.last_of_kind(session, "loop_started", 1)?.pop().map_or(0, |entry| entry.id))
     }
+}
 
-    fn entries(&self, filter: &str, params: impl Params) -> ApiResult<Vec<Entry>> {
-        let mut entries: Vec<Entry> = self.read(|db| {
-            let mut select =
-                db.prepare_cached(&format!("SELECT id, at, parent, body FROM entries WHERE {filter}"))?;
-            let rows = select.query_map(params, |row| {
-                Ok(Entry {
-                    id: row.get::<_, i64>(0)?.unsigned_abs(),
-                    at: row.get(1)?,
-                    parent: row.get::<_, Option<i64>>(2)?.map(i64::unsigned_abs),
-                    body: from_json(row, 3)?,
-                })
-            })?;
-            rows.collect()
-        })?;
-        entries.sort_by_key(|entry| entry.id);
-        Ok(entries)
-    }
+fn select(db: &Connection, filter: &str, params: impl Params) -> rusqlite::Result<Vec<Entry>> {
+    let mut select =
+        db.prepare_cached(&format!("SELECT id, at, parent, body FROM entries WHERE {filter}"))?;
+    let rows = select.query_map(params, |row| {
+        Ok(Entry {
+            id: row.get::<_, i64>(0)?.unsigned_abs(),
+            at: row.get(1)?,
+            parent: row.get::<_, Option<i64>>(2)?.map(i64::unsigned_abs),
+            body: from_json(row, 3)?,
+        })
+    })?;
+    let mut entries = rows.collect::<rusqlite::Result<Vec<_>>>()?;
+    entries.sort_by_key(|entry| entry.id);
+    Ok(entries)
 }
 
 pub(super) fn save(db: &Transaction, session: &str, entry: &Entry) -> rusqlite::Result<()> {

@@ -25,8 +25,9 @@ const MIGRATIONS: &[M] = &[M::up(include_str!("1.sql"))];
 pub struct Store {
     path: PathBuf,
     writer: Mutex<Writer>,
-    /// A long search must not hold up a commit.
     reader: Mutex<Connection>,
+    /// A search reads a whole transcript. It must not hold up a commit, or the look-up that each command makes.
+    searcher: Mutex<Connection>,
     last_update: AtomicI64,
 }
 
@@ -60,6 +61,7 @@ impl Store {
         Ok(Self {
             last_update: AtomicI64::new(connection.query_row(newest, [], |row| row.get(0)).map_err(fault)?),
             reader: Mutex::new(connect(&path).map_err(fault)?),
+            searcher: Mutex::new(connect(&path).map_err(fault)?),
             writer: Mutex::new(Writer { connection, durability: Durability::PowerLoss }),
             path,
         })
@@ -74,6 +76,10 @@ impl Store {
 
     fn read<T>(&self, query: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> ApiResult<T> {
         query(&lock(&self.reader)).map_err(|error| self.fault(&error))
+    }
+
+    fn search<T>(&self, query: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> ApiResult<T> {
+        query(&lock(&self.searcher)).map_err(|error| self.fault(&error))
     }
 
     fn write<T>(
