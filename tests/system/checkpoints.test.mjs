@@ -2,11 +2,11 @@
 
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { chmodSync, symlinkSync, truncateSync } from "node:fs";
+import { chmodSync, rmSync, symlinkSync, truncateSync } from "node:fs";
 
 import { assertIncludes, assertLacks, inOrder, work } from "../support/fixtures.mjs";
 import { contentsOf, sizeOf } from "../support/folders.mjs";
-import { done, hang, shell, start } from "../support/model/index.mjs";
+import { done, Gate, hang, shell, start } from "../support/model/index.mjs";
 import { eventually } from "../support/waiting.mjs";
 import { scenario } from "../support/world.mjs";
 
@@ -175,14 +175,6 @@ scenario("a folder past the size limit needs --no-checkpoints", { script: work }
   assert.equal((await world.cli(["run", "Tidy up.", "--cap", "1", "--no-checkpoints"])).status, 3);
 });
 
-scenario("a folder that the agent deletes can be restored", { files: { "a.txt": "mine\n" } }, async (world) => {
-  const session = await after(world, `cd .. && rm -r '${world.dir}'`);
-  assert.ok(!world.has("."));
-
-  await session.call("restore", { checkpoint: "0" });
-  assert.equal(world.read("a.txt"), "mine\n");
-});
-
 scenario(
   "when the agent starts the loop, checkpoint 0 is from before that turn",
   { files: { "a.txt": "mine\n" } },
@@ -210,3 +202,19 @@ scenario(
     await assert.rejects(outer.call("restore", { checkpoint: "0" }), { code: "refused" });
   },
 );
+
+scenario("a loop whose folder is deleted pauses and says so, and a restore brings it back", async (world) => {
+  world.write("kept.txt", "mine\n");
+  const gate = new Gate();
+  world.model.script([hang(gate)]);
+  const session = await world.loop();
+  await gate.reached();
+  rmSync(world.dir, { recursive: true });
+  gate.release();
+
+  const { detail, iteration } = await session.rests("paused(error)");
+  assert.match(detail, /no longer exists/);
+  assert.equal(iteration, 1);
+  await session.call("restore", { checkpoint: "0" });
+  assert.equal(world.read("kept.txt"), "mine\n");
+});

@@ -52,6 +52,17 @@ pub fn admit(dir: &str, home: &Home) -> ApiResult<PathBuf> {
     Ok(path)
 }
 
+/// A session's folder may have been removed since, even by its own agent.
+pub fn require(dir: &Path) -> ApiResult<()> {
+    if dir.is_dir() {
+        return Ok(());
+    }
+    let dir = dir.display();
+    Err(ApiError::refused(format!(
+        "The folder {dir} no longer exists. Restore a checkpoint, or put it back."
+    )))
+}
+
 pub fn overlap(one: &Path, other: &Path) -> bool {
     one.starts_with(other) || other.starts_with(one)
 }

@@ -228,6 +228,26 @@ impl Loop {
         Ok(())
     }
 
+    /// The limits and the proof that the user chose, which a loop that replaces this one must keep.
+    pub(crate) fn terms(&self) -> LoopChanges {
+        let options = LoopOptions {
+            goal: None,
+            loop_prompt: None,
+            cap: Some(self.original_cap),
+            checks: Some(self.check_commands()),
+            review: Some(self.review),
+            reviewer: Some(self.reviewer.clone().unwrap_or_default()),
+            max_time: Some(Span(self.budget.time_ms)),
+            max_tokens: Some(Tokens(self.budget.tokens)),
+            max_cost: Some(Dollars(self.budget.cost)),
+            until: Some(String::new()),
+            stall: Some(self.stall),
+            fallback: Some(self.fallback.clone()),
+            fresh: Some(self.fresh),
+        };
+        LoopChanges { options, finish_by: self.budget.finish_by }
+    }
+
     pub(crate) fn set_checks(&mut self, commands: Vec<String>) {
         let last = |command: &str| self.checks.iter().find(|check| check.command == command)?.last.clone();
         self.checks = commands.into_iter().map(|command| Check { last: last(&command), command }).collect();

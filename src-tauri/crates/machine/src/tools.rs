@@ -3,7 +3,7 @@
 use goal_loop_protocol::*;
 
 use crate::{
-    Effect, LoopChanges, Step, ToolUse, WaitSpec, WaitTarget,
+    Effect, Loop, Step, ToolUse, WaitSpec, WaitTarget,
     goal::{Topic, valid_checks, valid_command},
     state::{After, Cause, CheckpointDue, Subject, Turn, Wish},
 };
@@ -52,11 +52,12 @@ impl Step<'_> {
         turn.outdated = false;
         // The call proves that the agent has the message, whatever order the two arrive in.
         self.prompt_accepted();
+        let mut changes = self.session.open_loop().map(Loop::terms).unwrap_or_default();
         self.end_loop(Reason::Stopped, "A new loop replaced it.");
         self.record_state_change();
 
-        let options = LoopOptions { goal: Some(goal), loop_prompt: Some(loop_prompt), ..Default::default() };
-        self.begin_loop(LoopChanges { options, finish_by: None }, Some(origin))?;
+        (changes.options.goal, changes.options.loop_prompt) = (Some(goal), Some(loop_prompt));
+        self.begin_loop(changes, Some(origin))?;
         if let Some(tree) = self.session.tree.clone() {
             self.record_checkpoint(tree, CheckpointDue::new(Some(0), "Before the loop"), true);
         }

@@ -5,7 +5,7 @@ use goal_loop_machine::{Command, Input};
 use goal_loop_protocol::*;
 
 use super::GoalLoopService;
-use crate::manager::Caller;
+use crate::{folders, manager::Caller};
 
 /// Leaves out what a shell changes from one command to the next, which is not worth restarting an agent for.
 fn essence(env: &Env) -> impl Iterator<Item = (&String, &String)> {
@@ -30,7 +30,7 @@ impl GoalLoopService {
             );
         if may_start_work {
             self.context.holds.require_free(self.record.dir())?;
-            self.require_folder()?;
+            folders::require(self.record.dir())?;
         }
         if let Command::HandOver(agent) = &command {
             self.find_agent(agent, self.env.as_ref().unwrap_or(&caller.env))?;
@@ -47,16 +47,6 @@ impl GoalLoopService {
         }
         self.step(Input::User(command))?;
         Ok(self.record.view())
-    }
-
-    fn require_folder(&self) -> ApiResult<()> {
-        if self.record.dir().is_dir() {
-            return Ok(());
-        }
-        let dir = &self.record.dir;
-        Err(ApiError::refused(format!(
-            "The folder {dir} no longer exists. Put it back, or open a new session."
-        )))
     }
 
     /// Refuses an environment in which the agent is missing, and asks before another account pays.

@@ -9,7 +9,7 @@ use goal_loop_workspace::checks;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{GoalLoopService, INTERNAL_ERROR, novelty};
-use crate::context::blocking;
+use crate::{context::blocking, folders};
 
 impl GoalLoopService {
     pub(super) fn start_job(&self, ticket: u64, job: Job) -> AbortOnDropHandle<()> {
@@ -49,7 +49,9 @@ impl GoalLoopService {
 
     fn checkpoint(&self) -> BoxFuture<'static, JobOutcome> {
         let (checkpoints, handle) = (self.checkpoints.clone(), self.handle.clone());
+        let dir = self.record.dir().to_owned();
         let saved = blocking(move || {
+            folders::require(&dir)?;
             let snapshot = checkpoints.snapshot()?;
             if let Some(warning) = snapshot.warning() {
                 handle.notice(Level::Warning, warning);

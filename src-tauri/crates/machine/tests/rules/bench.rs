@@ -16,6 +16,7 @@ pub struct Bench {
     pub folder: u32,
     pub saved: HashSet<u32>,
     pub checks_write_a_file: bool,
+    pub check_time: Span,
     /// The folder as each run of the checks met it.
     pub checked: Vec<u32>,
     pub review: Option<u64>,
@@ -39,6 +40,7 @@ impl Bench {
             folder: 0,
             saved: HashSet::new(),
             checks_write_a_file: false,
+            check_time: Span(1),
             checked: Vec::new(),
             review: None,
             turn: None,
@@ -92,7 +94,7 @@ impl Bench {
                     command,
                     outcome: CheckOutcome::Passed,
                     exit_code: Some(0),
-                    time_ms: 1,
+                    time_ms: self.check_time.0,
                     output: String::new(),
                 };
                 JobOutcome::Checks { results: commands.into_iter().map(passed).collect(), novel: false }

@@ -3,7 +3,7 @@
 use goal_loop_machine::*;
 use goal_loop_protocol::*;
 
-use crate::bench::Bench;
+use crate::bench::{Bench, with_a_check};
 
 #[test]
 fn the_fixed_wording_is_within_600_bytes() {
@@ -109,4 +109,17 @@ fn a_request_waits_10_minutes_for_free_and_the_next_does_not_wait() {
     bench.feed(Input::User(Command::MarkSeen));
     bench.feed(request());
     assert_eq!(bench.view().reason, Some(Reason::Approval));
+}
+
+#[test]
+fn a_check_that_took_a_minute_runs_only_on_a_claim() {
+    let mut bench = Bench::start(with_a_check());
+    for seconds in [59, 60, 60] {
+        bench.check_time = Span::seconds(seconds);
+        bench.folder += 1;
+        bench.end_turn(TurnEnd::Completed);
+    }
+    bench.folder = 9;
+    bench.claim(ClaimOutcome::Done);
+    assert_eq!(bench.checked, [0, 1, 2, 9]);
 }

@@ -3,7 +3,7 @@
 use goal_loop_machine::*;
 use goal_loop_protocol::*;
 
-use crate::bench::Bench;
+use crate::bench::{Bench, with_a_check};
 
 fn steered(text: &str) -> Bench {
     let mut bench = Bench::start(LoopOptions::default());
@@ -54,4 +54,15 @@ fn only_the_reply_to_blocked_may_replace_the_loop_even_when_it_is_retried() {
     bench.wait();
     bench.user(Command::Say { text: "Mind the tests.".into(), now: true });
     assert!(bench.try_feed(start()).is_err());
+}
+
+#[test]
+fn a_loop_that_replaces_a_blocked_one_keeps_the_users_limits_and_checks() {
+    let mut bench =
+        Bench::start(LoopOptions { cap: Some(4), max_cost: Some(Dollars(2.0)), ..with_a_check() });
+    bench.claim(ClaimOutcome::Blocked);
+    bench.say("Do H instead.");
+    bench.feed(Input::Tool(ToolUse::Start { goal: "H".into(), loop_prompt: "".into(), checks: vec![] }));
+    let view = bench.view();
+    assert_eq!((&*view.goal, view.cap, view.budget.cost, &*view.checks[0].command), ("H", 4, 2.0, "make"));
 }
