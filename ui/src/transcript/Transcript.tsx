@@ -59,7 +59,7 @@ export function Transcript({ session }: { session: SessionView }) {
 
   useEffect(() => {
     if (rows.length < ENOUGH_ROWS) void feed.loadOlder();
-    else if (following) queueMicrotask(() => feed.trim());
+    else if (following) feed.trim();
   }, [feed, following, rows]);
 
   async function reveal(found: Match | null) {

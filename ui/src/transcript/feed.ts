@@ -122,7 +122,7 @@ export function createFeed(session: string) {
     trim() {
       const { entries } = getState();
       if (!loading && entries.length > MOST_ENTRIES)
-        shift({ entries: entries.slice(-MOST_ENTRIES / 2), hasOlder: true });
+        replace({ entries: entries.slice(-MOST_ENTRIES / 2), hasOlder: true, hasNewer: false });
     },
   };
 }

@@ -45,8 +45,8 @@ function watch(box: HTMLElement, following: boolean, onChange: (following: boole
     }
     const gap = range - top;
     if (following) {
-      // A move that comes with a change of size is the list's own, unless the scrollbar is held.
-      const byReader = top < last.top && gap > 1 && (settling === 0 || box.matches(":active"));
+      // A move that comes with a change of size is the list's own.
+      const byReader = top < last.top && gap > 1 && settling === 0;
       if (byReader) leave();
       else if (gap > 0) box.scrollTo({ top: range });
     } else if (top > last.top ? gap < SLACK : gap <= 1 && range !== last.range) {
@@ -63,6 +63,8 @@ function watch(box: HTMLElement, following: boolean, onChange: (following: boole
   box.addEventListener("scroll", update, options);
   box.addEventListener("wheel", ({ deltaY }) => leaveIf(deltaY < 0), options);
   box.addEventListener("keydown", ({ key }) => leaveIf(UP_KEYS.includes(key)), options);
+  // Only the scrollbar is the box itself.
+  box.addEventListener("mousedown", ({ target }) => leaveIf(target === box), options);
   const observer = new ResizeObserver(update);
   for (const element of [box, ...box.children]) observer.observe(element);
   update();
