@@ -133,6 +133,8 @@ inApp(
     const store = join(world.home, "store/goal-loop.db");
     const damage = "not a database ".repeat(1000);
     writeFileSync(store, damage);
+    // SQLite would read the pages from its log instead.
+    rmSync(`${store}-wal`, { force: true });
 
     await app.launch({ engine: false });
     await app.page.shows("goal-loop.db", "alert");
