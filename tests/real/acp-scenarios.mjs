@@ -1,6 +1,7 @@
 // What the ACP driver must get right on each of its presets, beyond the suite that all agents share.
 
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 
@@ -43,6 +44,7 @@ export const asked = async (session) => (await session.entries("approval")).map(
  * - `settings`: the user's file. `allowEverything`: what in it lets the agent do anything unasked.
  * - `conversations`: where it keeps them. `model`: one that is not its default, as `id` and as `sent`.
  * - `slashCommand`: one of its own. `finishSubagent`: the step that ends a subagent's work.
+ * - `fullContext`: input tokens at which it compacts. `forks`: it can copy a conversation.
  */
 export function presetScenarios(agent, facts) {
   const test = on(agent);
@@ -93,6 +95,7 @@ export function presetScenarios(agent, facts) {
     assert.equal((await session.answer(false)).detail, "touch denied");
     assert.equal((await session.rests("ended(done)")).iteration, 1, "The denial ended the turn");
     assert.deepEqual(readdirSync(world.dir), ["inside.txt"]);
+    assert.equal((await session.entries("tool")).at(-1).tool, "goal");
     assert.deepEqual(await asked(session), ["touch denied"]);
     assert.equal((await session.entries("iteration")).length, 1, "The denial was taken for a fault");
   });
@@ -160,9 +163,15 @@ export function presetScenarios(agent, facts) {
   });
 
   test("after a compaction, the user's steering is sent again", async (world) => {
-    const ballast = costing({ input: facts.fullContext }, say("Ballast. ".repeat(2000)));
+    const ballast = costing({ input: facts.fullContext }, say(randomBytes(8000).toString("hex")));
     world.model.script({
-      main: inOrder([ballast], [ballast], [shell("sleep 2")], [say("Still going.")]),
+      // Telemetry tells of a compaction up to a second late.
+      main: inOrder(
+        [say("Starting.")],
+        [ballast],
+        [shell('node -e "setTimeout(() => {}, 2000)"')],
+        [say("Still going.")],
+      ),
       side: () => say("<state_snapshot>A summary.</state_snapshot>"),
     });
     const session = await world.loop({ review: "off", cap: 1, stall: 0 });
@@ -175,6 +184,31 @@ export function presetScenarios(agent, facts) {
     const prompts = (await session.entries("iteration")).map(({ prompt }) => prompt).join("\n");
     assert.ok(occurrences(prompts, "Greet in French.") > 0, prompts);
     assertIncludes(world.model.turns.at(-1).text, "A summary.", GOAL);
+    assert.doesNotMatch(JSON.stringify(await session.entries("assistant")), /A summary|compressed/);
+  });
+
+  test("an interrupt withdraws an open request, and the next one is still heard", async (world) => {
+    world.model.script(inOrder([shell("touch withdrawn")], [shell("touch allowed")]));
+    const session = await world.open({ permissions: "ask" });
+    await session.say("Touch.");
+    await session.approval();
+    await session.call("interrupt");
+    assert.deepEqual((await session.idle()).approvals, []);
+
+    await session.say("Again.");
+    await session.answer(true);
+    await session.idle();
+    assert.deepEqual(readdirSync(world.dir), ["allowed"]);
+  });
+
+  test(`a branch ${facts.forks ? "keeps the conversation" : "begins with a brief"}`, async (world) => {
+    const origin = await world.loop({ review: "off", cap: 1 });
+    await origin.rests("paused(cap)");
+    const branch = world.session((await origin.call("branch")).id);
+    await branch.say("Carry on.");
+    await branch.idle();
+
+    assert.equal(world.model.turns.at(-1).prompts.length, facts.forks ? 2 : 1);
   });
 
   test("a conversation that the agent has lost is replaced by a brief", async (world) => {
@@ -193,7 +227,7 @@ export function presetScenarios(agent, facts) {
 }
 
 /** For the presets whose subagents are seen at work, and can ask. */
-export function subagentScenarios(agent, { question, background }) {
+export function subagentScenarios(agent, { question, background, asksFor }) {
   const test = on(agent);
 
   test("a subagent's requests reach the user, and its work is shown under its call", async (world) => {
@@ -205,8 +239,7 @@ export function subagentScenarios(agent, { question, background }) {
     const session = await world.open({ permissions: "edits" });
     await session.say("Delegate.");
 
-    assert.equal((await session.answer(true)).detail, "touch allowed");
-    assertIncludes((await session.answer(true)).detail, outside);
+    for (const subject of asksFor) assertIncludes((await session.answer(true)).detail, subject);
     await session.idle();
     assert.ok(world.has("allowed") && existsSync(outside));
     const entries = await transcript(session);
@@ -251,16 +284,20 @@ export function subagentScenarios(agent, { question, background }) {
     await session.until("the subagent's spend", ({ goal_loop }) => goal_loop.spend.tokens > 7000);
   });
 
-  test("an interrupt ends a background subagent too", async (world) => {
+  test("an interrupt ends a background subagent, and the loop does not wait for it", async (world) => {
     Object.assign(world.env, background.env);
     const gate = new Gate();
     world.model.script({ main: [background.step, hang()], subagent: [hang(gate)] });
-    const session = await world.open();
-    await session.say("Delegate.");
+    const session = await world.loop({ review: "off" });
     const request = await gate.reached();
     await world.model.request({ kind: "main", step: 1 });
 
     await session.call("interrupt");
     await world.model.until("the subagent to hang up", () => request.abandoned);
+    await session.rests("paused(user)");
+
+    world.model.script([done()]);
+    await session.call("resume");
+    await session.rests("ended(done)");
   });
 }

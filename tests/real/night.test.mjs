@@ -20,9 +20,6 @@ import {
 import { GOAL } from "../support/world.mjs";
 import { onEachAgent } from "./each-agent.mjs";
 
-/** The others sit out a limit by themselves, and do not tell when it lifts. */
-const REPORTS_RESET = ["claude", "codex", "opencode"];
-
 onEachAgent("the token budget interrupts a turn that never ends", async (world) => {
   const requestsPaidFor = 5;
   world.model.script(async ({ step }) => {
@@ -40,27 +37,21 @@ onEachAgent("the token budget interrupts a turn that never ends", async (world) 
   assert.equal(loop.iteration, 1);
 });
 
-onEachAgent(
-  "a usage limit is waited out, and the same iteration goes on",
-  { subscription: true },
-  async (world, agent) => {
-    let resetsAt;
-    world.model.script((request) => {
-      if (request.iteration === 1) return work(request);
-      resetsAt ??= Math.ceil(Date.now() / 1000) * 1000 + 6000;
-      return request.at < resetsAt ? usageLimit(resetsAt) : [done()];
-    });
-    const session = await world.loop({ review: "off" });
+onEachAgent("a usage limit is waited out, and the same iteration goes on", { subscription: true }, async (world) => {
+  let resetsAt;
+  world.model.script((request) => {
+    if (request.iteration === 1) return work(request);
+    resetsAt ??= Math.ceil(Date.now() / 1000) * 1000 + 6000;
+    return request.at < resetsAt ? usageLimit(resetsAt) : [done()];
+  });
+  const session = await world.loop({ review: "off" });
 
-    if (REPORTS_RESET.includes(agent)) {
-      const { until } = await session.reaches("waiting(limit)");
-      assert.ok(until >= resetsAt, `It waits until ${resetsAt - until} ms before the reset`);
-    }
-    assert.equal((await session.rests("ended(done)")).iteration, 2);
-    const early = world.model.find(({ kind, iteration, at }) => kind === "main" && iteration === 2 && at < resetsAt);
-    assert.equal(early.length, 1, "It asked again before the reset");
-  },
-);
+  const { until } = await session.reaches("waiting(limit)");
+  assert.ok(until >= resetsAt, `It waits until ${resetsAt - until} ms before the reset`);
+  assert.equal((await session.rests("ended(done)")).iteration, 2);
+  const early = world.model.find(({ kind, iteration, at }) => kind === "main" && iteration === 2 && at < resetsAt);
+  assert.equal(early.length, 1, "It asked again before the reset");
+});
 
 onEachAgent("the loop carries on by itself after an outage", async (world) => {
   const faults = [overloaded(), dropConnection(), overloaded()];

@@ -1,12 +1,17 @@
 // The facts about OpenCode that its preset relies on.
 
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 
-import { writeWithParents } from "../support/agents.mjs";
+import { DUMMY_KEY, pinnedProgram, writeWithParents } from "../support/agents.mjs";
 import { assertIncludes, assertLacks } from "../support/fixtures.mjs";
 import { send } from "../support/http.mjs";
 import { costing, done, overflow, rawTool, read, say, shell, SUBAGENT_MARK } from "../support/model/index.mjs";
+import { PATIENCE_MS } from "../support/waiting.mjs";
 import { asked, configure, on, presetScenarios, subagentScenarios } from "./acp-scenarios.mjs";
 
 const SETTINGS = ".config/opencode/opencode.json";
@@ -19,10 +24,12 @@ presetScenarios("opencode", {
   conversations: ".local/share/opencode",
   model: { id: "scripted/second", sent: "second" },
   slashCommand: "/init now",
+  forks: true,
   fullContext: 995_000,
 });
 
 subagentScenarios("opencode", {
+  asksFor: ["touch allowed", "outside.txt"],
   question: (question) => rawTool("question", { questions: [question] }),
   background: {
     env: { OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS: "true" },
@@ -41,8 +48,7 @@ test("each process has a port of its own, which needs a password", async (world)
     commands.flatMap((command) => /--hostname 127\.0\.0\.1 .*--port (\d+)/.exec(command)?.[1] ?? []),
   );
   assert.equal(ports.size, 2, commands.join("\n"));
-  for (const port of ports)
-    assert.equal((await send(`http://127.0.0.1:${port}/config`)).status, 401);
+  for (const port of ports) assert.equal((await send(`http://127.0.0.1:${port}/config`)).status, 401);
 });
 
 test("the user's own rules allow and deny before ours ask", async (world) => {
@@ -65,6 +71,43 @@ test("the user's own rules allow and deny before ours ask", async (world) => {
   assertIncludes(world.model.find({ kind: "main" }).at(-1).results[2], "Say hello twice.");
 });
 
+test("a patch runs unasked inside the folder, and asks to move a file out of it", async (world) => {
+  const options = { baseURL: `${world.model.url}/opencode/v1`, apiKey: DUMMY_KEY };
+  // Only GPT models are given the patch tool.
+  const provider = { scripted: { npm: "@ai-sdk/openai-compatible", options, models: { "gpt-5": {} } } };
+  configure(world, SETTINGS, { model: "scripted/gpt-5", provider, permission: { external_directory: "allow" } });
+  world.write("a.txt", "one\n");
+  const patch = (change) => rawTool("apply_patch", { patchText: `*** Begin Patch\n${change}\n*** End Patch` });
+  world.model.script([
+    patch("*** Update File: a.txt\n@@\n-one\n+two\n*** Add File: b.txt\n+new"),
+    patch("*** Update File: a.txt\n*** Move to: ../moved.txt\n@@\n-two\n+three"),
+  ]);
+  const session = await world.open({ permissions: "edits" });
+  await session.say("Patch.");
+
+  assertIncludes((await session.answer(false)).detail, join(world.outside, "moved.txt"));
+  await session.idle();
+  assert.deepEqual([world.read("a.txt"), world.has("../moved.txt")], ["two\n", false]);
+  const [{ title, diff }] = await session.entries("tool");
+  assert.equal(title, "a.txt, b.txt");
+  assertIncludes(diff, "--- a/a.txt\n", "-one\n+two\n", "+++ b/b.txt\n");
+});
+
+test("it exits when its port is taken, so we never talk to the program that took it", async (world) => {
+  let connections = 0;
+  const taken = createServer((socket) => socket.destroy(void connections++)).unref();
+  await once(taken.listen(0, "127.0.0.1"), "listening");
+  const args = ["acp", "--hostname", "127.0.0.1", "--port", String(taken.address().port)];
+  const stdio = ["pipe", "pipe", "ignore"];
+  const child = spawn(pinnedProgram("opencode"), args, { cwd: world.dir, env: world.env, stdio, timeout: PATIENCE_MS });
+  const initialize = { jsonrpc: "2.0", id: 1, method: "initialize", params: { protocolVersion: 1 } };
+  child.stdin.write(`${JSON.stringify(initialize)}\n`);
+
+  const [output, [status]] = await Promise.all([text(child.stdout), once(child, "exit")]);
+  taken.close();
+  assert.deepEqual([output, status, connections], ["", 1, 0]);
+});
+
 test("its to-do list is the plan, and its cost is counted", async (world) => {
   const todos = [
     { content: "Read", status: "completed", priority: "high" },
@@ -83,12 +126,9 @@ test("its to-do list is the plan, and its cost is counted", async (world) => {
 });
 
 test("an overflow that its summaries do not cure ends the turn", async (world) => {
-  let isFresh = false;
+  const overflows = (request) => world.model.requests[0] === request || request.text.includes("Summed up.");
   world.model.script({
-    main: ({ text, step }) =>
-      (isFresh ||= step === 0 && world.model.requests.length > 1 && !text.includes("Summed up."))
-        ? [done()]
-        : overflow(),
+    main: (request) => (overflows(request) ? overflow() : [done()]),
     side: () => say("Summed up."),
   });
   const session = await world.loop({ review: "off" });

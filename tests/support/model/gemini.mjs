@@ -35,8 +35,8 @@ export const gemini = {
       candidatesTokenCount: output,
       totalTokenCount: input + cacheRead + output,
     };
-    const chunk = (parts, end) => ({ candidates: [{ content: { role: "model", parts }, ...end }] });
-    const last = (parts) => ({ ...chunk(parts, { finishReason: "STOP" }), usageMetadata });
+    const chunk = (some, end) => ({ candidates: [{ content: { role: "model", parts: some }, ...end }] });
+    const last = (some) => ({ ...chunk(some, { finishReason: "STOP" }), usageMetadata });
     if (!path.includes("stream")) return json(last(parts));
     return eventStream([...parts.slice(0, -1).map((part) => chunk([part])), last(parts.slice(-1))]);
   },

@@ -277,6 +277,13 @@ impl Qwen {
                 self.unasked_fault = Some(classify(None, &text[UNASKED_ERROR.len()..]));
                 false
             }
+            // Not the model's words. The telemetry tells of this compaction, and of those that this does not.
+            "" if is_main_message
+                && text.starts_with("IMPORTANT: This conversation")
+                && text.contains("(compressed from:") =>
+            {
+                false
+            }
             "background_task_completed" => {
                 session.notice(Level::Info, text);
                 false
