@@ -95,6 +95,7 @@ impl Engine {
         context.errands.close();
         let _ = tokio::time::timeout(SHUTDOWN_LIMIT, context.errands.wait()).await;
         self.background.shutdown().await;
+        context.store.fold_log();
         tracing::info!("stopped");
         // A child that is between fork and exec would hold a merely closed lock.
         let _ = self.lock.unlock();

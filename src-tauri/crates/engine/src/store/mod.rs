@@ -2,6 +2,8 @@
 
 mod entries;
 mod record;
+#[cfg(test)]
+mod released;
 mod sessions;
 
 use std::{
@@ -72,6 +74,12 @@ impl Store {
         let now = now();
         let next = |last: Millis| now.max(last + 1);
         next(self.last_update.update(Ordering::Relaxed, Ordering::Relaxed, next))
+    }
+
+    /// Moves the log into the main file, so that a copy of that file alone is a whole backup.
+    pub fn fold_log(&self) {
+        // If this fails the log stays, and the next engine reads it.
+        let _ = lock(&self.writer).connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
     }
 
     fn read<T>(&self, query: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> ApiResult<T> {
