@@ -32,7 +32,7 @@ for (const part of chosen) {
     const took = await elapsed((await import(`./parts/${part}.mjs`))[part]);
     console.error(`\n(${part} took ${number(took / 1000)} s)`);
   } catch (error) {
-    console.error(`\nThe part "${part}" failed:`, error);
+    console.error(`\nThe part "${part}" failed: ${error.stack}`);
     status = 1;
   }
 }

@@ -30,8 +30,8 @@ async function measure(size) {
 
   await command("--version");
   const starts = await repeat(ROUNDS, async () => {
-    const engine = world.spawn(["serve"]);
-    const took = await elapsed(() => engine.printed(/./));
+    let engine;
+    const took = await elapsed(() => (engine = world.spawn(["serve"])).printed(/ready/));
     engine.child.kill();
     await engine.finished();
     return took;
@@ -45,6 +45,11 @@ async function measure(size) {
   await sample("`status --search`", () => timed("status", "--search", "long night"));
   await command("log", id);
   await sample("`log ID --search`", () => timed("log", id, "--search", RARE_TEXT));
+  await sample("`status ID` during that search", async () => {
+    const search = world.call("transcript", { id, query: RARE_TEXT });
+    const [took] = await Promise.all([timed("status", id), search]);
+    return took;
+  });
   await command("report", id);
   await command("diff", id, "25");
   await command("diff", id);
