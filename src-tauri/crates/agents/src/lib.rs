@@ -10,6 +10,7 @@ mod codex;
 pub mod demo;
 mod fault;
 mod interface;
+mod json;
 mod pipe;
 mod probe;
 mod rpc;

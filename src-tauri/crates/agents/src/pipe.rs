@@ -14,7 +14,7 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{Event, Fault};
+use crate::{Event, Fault, json};
 
 /// A longer line is read in pieces, none of which is protocol.
 const LONGEST_LINE: u64 = 64 << 20;
@@ -127,7 +127,7 @@ async fn read(
             return;
         }
         let line = String::from_utf8_lossy(&line);
-        if let Ok(message @ Value::Object(_)) = serde_json::from_str(&line) {
+        if let Some(message @ Value::Object(_)) = json::parse(&line) {
             let _ = messages.send(Ok(message)).await;
         } else if strays < STRAY_LINES_SHOWN && !line.trim().is_empty() {
             strays += 1;
@@ -173,5 +173,13 @@ mod tests {
         assert_eq!(received.try_recv().unwrap().unwrap()["a"], 1);
         assert_eq!(received.try_recv().unwrap().unwrap()["b"], "\u{fffd}");
         assert_eq!(notices.len(), STRAY_LINES_SHOWN);
+    }
+
+    #[tokio::test]
+    async fn a_message_whose_text_was_cut_inside_an_emoji_is_kept() {
+        let output = br#"{"text":"\ude00 \ud83d\ude00 \\ud83d \ud83d"}"#;
+        let (messages, mut received) = mpsc::channel(8);
+        read(&output[..], &messages, &mpsc::channel(8).0).await;
+        assert_eq!(received.try_recv().unwrap().unwrap()["text"], "\u{fffd} 😀 \\ud83d \u{fffd}");
     }
 }
