@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use goal_loop_protocol::{Level, StepStatus, ToolCall, ToolKind, ToolStatus, head, tail};
+use goal_loop_protocol::{Level, StepStatus, ToolCall, ToolKind, ToolStatus, head, one_line, tail};
 use regex::Regex;
 use serde_json::Value;
 
@@ -19,7 +19,7 @@ pub(crate) fn running(tool: ToolKind, title: &str, input: &str) -> ToolCall {
 
 /// One short line.
 pub(crate) fn line(text: &str) -> String {
-    head(&head(text, 4 * LONGEST_TITLE).split_whitespace().collect::<Vec<_>>().join(" "), LONGEST_TITLE)
+    one_line(text, LONGEST_TITLE)
 }
 
 /// The start and the end of a long text, where commands say what they do and how it went.

@@ -11,23 +11,48 @@ macro_rules! wire {
     )*};
 }
 
+/// Shows and reads an enum by its name on the wire.
+macro_rules! named {
+    ($($name:ty),*) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                serde::Serialize::serialize(self, f)
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = serde::de::value::Error;
+
+            fn from_str(name: &str) -> Result<Self, Self::Err> {
+                serde::Deserialize::deserialize(serde::de::value::StrDeserializer::new(name))
+            }
+        }
+    )*};
+}
+
 mod amounts;
 mod api;
+mod changes;
 mod error;
 mod events;
 mod report;
 mod session;
 mod settings;
+mod setup;
+mod text;
 mod transcript;
 mod turn;
 
 pub use amounts::*;
 pub use api::*;
+pub use changes::*;
 pub use error::*;
 pub use events::*;
 pub use report::*;
 pub use session::*;
 pub use settings::*;
+pub use setup::*;
+pub use text::*;
 pub use transcript::*;
 pub use turn::*;
 

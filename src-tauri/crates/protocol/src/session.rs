@@ -280,24 +280,6 @@ impl SessionView {
     }
 }
 
-/// Shows and reads an enum by its name on the wire.
-macro_rules! named {
-    ($($name:ty),*) => {$(
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-                serde::Serialize::serialize(self, f)
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = serde::de::value::Error;
-
-            fn from_str(name: &str) -> Result<Self, Self::Err> {
-                serde::Deserialize::deserialize(serde::de::value::StrDeserializer::new(name))
-            }
-        }
-    )*};
-}
 named!(State, Reason, Permissions, ReviewMode, Proof, Activity);
 
 impl std::fmt::Display for Account {

@@ -186,19 +186,3 @@ impl std::fmt::Display for Verdict {
         })
     }
 }
-
-/// The start of `text`, cut to at most `limit` bytes with a mark where it was cut.
-pub fn head(text: &str, limit: usize) -> String {
-    if text.len() <= limit {
-        return text.into();
-    }
-    format!("{}…", &text[..text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()))])
-}
-
-/// The end of `text`, cut like [`head`].
-pub fn tail(text: &str, limit: usize) -> String {
-    if text.len() <= limit {
-        return text.into();
-    }
-    format!("…{}", &text[text.ceil_char_boundary(text.len() - limit.saturating_sub('…'.len_utf8()))..])
-}

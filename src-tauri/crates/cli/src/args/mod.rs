@@ -361,4 +361,20 @@ mod tests {
     fn the_commands_are_consistent() {
         super::Arguments::command().debug_assert();
     }
+
+    #[test]
+    fn the_help_names_the_real_defaults() {
+        let defaults = serde_json::json!(goal_loop_protocol::Settings::default());
+        let command = super::Arguments::command();
+        let mut compared = 0;
+        for flag in command.find_subcommand("run").unwrap().get_arguments() {
+            let help = flag.get_help().unwrap().to_string();
+            if let Some((_, named)) = help.split_once("(default ") {
+                let default = defaults[flag.get_id().as_str()].to_string();
+                assert_eq!(named.trim_end_matches(')'), default.trim_matches(['"', '$']), "{help}");
+                compared += 1;
+            }
+        }
+        assert_eq!(compared, 8);
+    }
 }

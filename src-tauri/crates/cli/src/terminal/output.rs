@@ -84,7 +84,7 @@ pub fn progress(line: &Line) {
     PROGRESS_SHOWN.store(true, Relaxed);
 }
 
-pub fn clear_progress() {
+fn clear_progress() {
     if PROGRESS_SHOWN.swap(false, Relaxed) {
         let _ = Term::stdout().clear_line();
     }

@@ -1,6 +1,6 @@
-use goal_loop_protocol::{FileChange, ProofEdit};
+use goal_loop_protocol::{FileChange, ProofEdit, one_line};
 
-use super::{counted, one_line};
+use super::counted;
 use crate::terminal::{Line, Tone, table};
 
 /// A unified diff, line for line.
@@ -30,7 +30,7 @@ pub fn stat(files: &[FileChange]) -> Vec<Line> {
             Some(ProofEdit::Check) => "  (run by a check)",
             None => "",
         });
-        [Line::new().dim(format!("{:?}", file.kind).to_lowercase()), size, path]
+        [Line::new().dim(file.kind), size, path]
     };
     let mut lines = table(files.iter().map(row).collect());
     let (added, removed) = files.iter().fold((0, 0), |sum, file| (sum.0 + file.added, sum.1 + file.removed));

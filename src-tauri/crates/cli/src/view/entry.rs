@@ -3,10 +3,10 @@
 use console::strip_ansi_codes;
 use goal_loop_protocol::{
     ApprovalOutcome, CheckPhase, CheckResult, ClaimOutcome, Entry, EntryBody, Level, PlanStep, State,
-    StepStatus, ToolCall, ToolKind, ToolStatus, Verdict, head,
+    StepStatus, ToolCall, ToolKind, ToolStatus, Verdict, head, one_line,
 };
 
-use super::{clock, diff, one_line, session, span, tokens};
+use super::{clock, diff, session, span, tokens};
 use crate::terminal::{Line, Tone};
 
 const FAILURE_LINES: usize = 6;

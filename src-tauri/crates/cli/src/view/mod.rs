@@ -6,7 +6,7 @@ pub mod next;
 pub mod session;
 pub mod status;
 
-use goal_loop_protocol::{Millis, Span, head};
+use goal_loop_protocol::{Millis, Span};
 use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
 
 pub fn now() -> Millis {
@@ -31,11 +31,6 @@ pub fn tokens(count: u64) -> String {
         1000..999_950 => format!("{:.1}k", count as f64 / 1e3),
         _ => format!("{:.1}M", count as f64 / 1e6),
     }
-}
-
-/// The start of `text`, on one line.
-pub fn one_line(text: &str, limit: usize) -> String {
-    head(&head(text.trim_start(), limit * 4).split_whitespace().collect::<Vec<_>>().join(" "), limit)
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

@@ -2,10 +2,10 @@
 
 use goal_loop_protocol::{
     Account, Activity, Approval, Delivery, Dollars, LoopView, Millis, OutboxMessage, Proof, Reason,
-    SessionView, State, Tokens, Worktree, WorktreeState, head,
+    SessionView, State, Tokens, Worktree, WorktreeState, head, one_line,
 };
 
-use super::{clock, counted, entry::mark, next, now, one_line, span, tokens};
+use super::{clock, counted, entry::mark, next, now, span, tokens};
 use crate::terminal::{Line, Tone, table};
 
 pub fn state(state: State, reason: Option<Reason>, until: Option<Millis>) -> Line {
@@ -36,7 +36,7 @@ pub fn brief(session: &SessionView) -> Vec<Line> {
     [line].into_iter().chain(session.outbox.iter().map(|it| message(it, 100).indented(2))).collect()
 }
 
-pub fn activity(activity: Activity) -> &'static str {
+fn activity(activity: Activity) -> &'static str {
     match activity {
         Activity::Idle => "idle",
         Activity::Starting => "starting the agent",
