@@ -65,6 +65,20 @@ scenario(
 );
 
 scenario(
+  "a loop started in an open session is offered that check too",
+  scripted({ files: { Makefile: "test:\n\ttouch ran\n" }, script: [done()] }),
+  async (world, context) => {
+    const session = await world.open();
+    const terminal = inTerminal(world, context, ["start", session.id, GOAL]);
+    await terminal.shows(/`make test`.*\[Y\/n\]/);
+    terminal.press("Enter");
+    assert.equal(await terminal.status(), 0);
+    await session.rests("ended(done)");
+    assert.ok(world.has("ran"));
+  },
+);
+
+scenario(
   "Enter alone does not delete unapplied work",
   scripted({ git: true, script: [shell("touch work"), done()] }),
   async (world, context) => {

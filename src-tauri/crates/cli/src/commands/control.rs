@@ -1,20 +1,21 @@
 //! The commands that change one session.
 
-use goal_loop_protocol::{ApiError, ApiResult, Approval, Delivery, LoopOptions, SessionView, call};
+use goal_loop_protocol::{ApiError, ApiResult, Approval, Delivery, LoopOptions, SessionView, call, one_line};
 
+use super::likely_check;
 use crate::{
     args::{Control, Id, Message, Request},
     connection::Connection,
     follow::pick_options,
     terminal::{Line, output},
     text,
-    view::{self, counted, one_line},
+    view::{self, counted},
 };
 
 pub async fn control(engine: &Connection, command: Control) -> ApiResult<()> {
     let session = match command {
         Control::Start { session: Id { id }, goal, goal_loop } => {
-            engine.call(call::StartLoop { id, goal_loop: goal_loop.options(Some(goal.read()?)) }).await?
+            start(engine, id, goal_loop.options(Some(goal.read()?))).await?
         }
         Control::Say { session: Id { id }, text, file, now } => {
             let text = text::read("message", text.as_deref(), file.as_deref())?;
@@ -80,6 +81,14 @@ fn unchanged(Id { id }: Id) -> call::Configure {
 fn with_worktree(session: SessionView) -> SessionView {
     output::print_all(session.worktree.iter().map(|worktree| view::session::worktree(worktree).into()));
     session
+}
+
+async fn start(engine: &Connection, id: String, mut goal_loop: LoopOptions) -> ApiResult<SessionView> {
+    let SessionView { id, dir, .. } = engine.session(id).await?;
+    let unasked = likely_check::offer(&mut goal_loop, &dir, !engine.agreed).await;
+    let session = engine.call(call::StartLoop { id, goal_loop }).await?;
+    likely_check::hint(unasked);
+    Ok(session)
 }
 
 /// Adds the command that lifts the limit, when one holds the loop.

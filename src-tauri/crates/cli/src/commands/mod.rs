@@ -2,6 +2,7 @@
 
 mod control;
 mod inspect;
+mod likely_check;
 mod run;
 mod serve;
 mod settings;

@@ -1,19 +1,17 @@
 //! The commands that open a session or follow its loop.
 
-use std::{
-    io::{self, IsTerminal},
-    path::Path,
-};
+use std::io::{self, IsTerminal};
 
 use goal_loop_protocol::{ApiError, ApiResult, SessionView, Snapshot, Subscription, call};
 
+use super::likely_check;
 use crate::{
     args::{Following, Run, SessionArgs},
     connection::Connection,
     exit::Exit,
     follow::{self, Tether},
     interruption::Interruption,
-    terminal::{Line, keyboard, output, table},
+    terminal::{Line, output, table},
     view::{self, status::Status},
 };
 
@@ -23,20 +21,7 @@ const RECENT_ENTRIES: u32 = 20;
 pub async fn run(engine: &Connection, Run { goal, following, session, goal_loop }: Run) -> ApiResult<Exit> {
     let mut goal_loop = goal_loop.options(Some(goal.read()?));
     let session = session.options()?;
-    let mut likely_check = match goal_loop.checks {
-        Some(_) => None,
-        None => goal_loop_workspace::checks::suggest(Path::new(&session.dir)).into_iter().next(),
-    };
-    let can_ask = keyboard::is_attended() && !following.json && !engine.agreed;
-    if let Some(check) = likely_check.take_if(|_| can_ask)
-        && keyboard::confirm(
-            format!("No check was given. Must `{check}` pass for the goal to be done?"),
-            true,
-        )
-        .await
-    {
-        goal_loop.checks = Some(vec![check]);
-    }
+    let unasked = likely_check::offer(&mut goal_loop, &session.dir, !following.json && !engine.agreed).await;
 
     let unattended = Some(!io::stdin().is_terminal() && session.approval_timeout.is_none());
     let (tether, before) = tie(engine, following).await?;
@@ -44,9 +29,7 @@ pub async fn run(engine: &Connection, Run { goal, following, session, goal_loop 
     let session =
         engine.call(call::Open { session, goal_loop: Some(goal_loop), tether: name, unattended }).await?;
 
-    if let Some(check) = likely_check {
-        output::hint(format!("hint: no check was given. To have the work tested, add --check \"{check}\"."));
-    }
+    likely_check::hint(unasked);
     if let Some(other) =
         before.sessions.iter().find(|other| other.dir == session.dir && other.has_live_loop())
     {
