@@ -13,7 +13,7 @@ use tauri_plugin_dialog::DialogExt;
 
 use crate::link::Link;
 use crate::peek::{self, Input};
-use crate::{pages, subscriptions, window};
+use crate::{pages, quit, subscriptions, window};
 
 pub fn handler() -> impl Fn(Invoke) -> bool + Send + Sync + 'static {
     tauri::generate_handler![
@@ -30,8 +30,6 @@ pub fn handler() -> impl Fn(Invoke) -> bool + Send + Sync + 'static {
         peek_key,
         toggle_peek,
         hide_peek,
-        close_window,
-        quit,
         answer_quit,
     ]
 }
@@ -126,16 +124,6 @@ fn hide_peek(app: AppHandle) {
 }
 
 #[command]
-fn close_window(app: AppHandle) {
-    crate::quit::close_window(&app);
-}
-
-#[command]
-fn quit(app: AppHandle) {
-    crate::quit::ask(&app);
-}
-
-#[command]
 fn answer_quit(app: AppHandle, confirmed: bool) {
-    crate::quit::answer(&app, confirmed);
+    quit::answer(&app, confirmed);
 }

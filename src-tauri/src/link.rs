@@ -26,6 +26,8 @@ pub enum Connection {
     Connected {
         #[serde(skip)]
         client: Client,
+        /// The engine runs in this process.
+        #[serde(skip)]
         hosted: bool,
     },
     Failed {

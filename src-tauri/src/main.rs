@@ -14,6 +14,7 @@ mod peek;
 mod quit;
 mod shortcut;
 mod subscriptions;
+mod surroundings;
 mod tray;
 mod window;
 
@@ -42,15 +43,15 @@ fn main() -> ExitCode {
 }
 
 fn run(launch: Launch) -> Result<()> {
-    launch::require_display()?;
+    surroundings::require_display()?;
     // The login shell runs while the webview starts.
-    let env = async_runtime::spawn_blocking(launch::environment);
+    let env = async_runtime::spawn_blocking(surroundings::environment);
     let home = Home::locate().context("the data folder could not be found. Set GOAL_LOOP_HOME")?;
     goal_loop_platform::create_private_dir(&home.data).with_context(|| {
         format!("{} could not be created. Set GOAL_LOOP_HOME to a writable folder", home.data.display())
     })?;
     let mut context = tauri::generate_context!();
-    launch::scope_to_home(context.config_mut(), &home);
+    surroundings::scope_to_home(context.config_mut(), &home);
 
     let window_state = tauri_plugin_window_state::Builder::new()
         .with_state_flags(StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED)

@@ -9,7 +9,7 @@ use tauri::{AppHandle, Manager, Wry};
 use tauri_plugin_global_shortcut::{GlobalShortcutExt, Modifiers, Shortcut, ShortcutState};
 
 use crate::peek::{self, Input, Mode};
-use crate::{launch, log_failure, overview, pages};
+use crate::{log_failure, overview, pages, surroundings};
 
 const WAYLAND: &str = "Wayland does not let an app take a key system-wide. It works inside the app. For \
                        elsewhere, bind a key to `goal-loop-desktop --peek` in your desktop's settings.";
@@ -36,7 +36,7 @@ pub fn plugin() -> TauriPlugin<Wry> {
 }
 
 pub fn status(app: &AppHandle) -> Value {
-    let Bound { keys, registered, problem, .. } = bound(app);
+    let Bound { keys, problem, .. } = bound(app);
     let chord = keys.map(|Shortcut { key, mods, .. }| {
         json!({
             "code": key.to_string(),
@@ -46,7 +46,7 @@ pub fn status(app: &AppHandle) -> Value {
             "metaKey": mods.contains(Modifiers::SUPER),
         })
     });
-    json!({ "chord": chord, "registered": registered, "problem": problem })
+    json!({ "chord": chord, "problem": problem })
 }
 
 fn bound(app: &AppHandle) -> Bound {
@@ -77,7 +77,7 @@ pub fn update(app: &AppHandle) {
     }
     if let Some(keys) = next.keys {
         let rebound = last.asked.is_some() && last.keys != next.keys;
-        if launch::on_wayland() {
+        if surroundings::on_wayland() {
             next.problem = Some(WAYLAND.into());
         } else if wanted || rebound {
             // New keys are tried at once, so that a clash shows while the user is still in the settings.

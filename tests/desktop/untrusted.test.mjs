@@ -80,7 +80,7 @@ inApp("the peek can only watch, pause, resume and stop", { script: [hang()] }, a
   const peek = await app.peek();
   const request = { type: "raise_cap", id, cap: 99 };
   assert.match((await peek.invoke("control_loop", { request })).error, /only pause, resume and stop/);
-  for (const command of ["call", "subscribe", "open_url", "pick_folder", "quit", "answer_quit"]) {
+  for (const command of ["call", "subscribe", "open_url", "pick_folder", "reconnect", "toggle_peek", "answer_quit"]) {
     assert.match((await peek.invoke(command, { request, confirmed: false })).error, /not allowed/);
   }
   for (const page of [peek, app.page]) {

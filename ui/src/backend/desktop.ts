@@ -17,12 +17,6 @@ export const hidePeek = () => command("hide_peek");
 /** Tries again to start an engine after the connection has failed. */
 export const reconnect = () => command("reconnect");
 
-/** The same as the window's close button. */
-export const closeWindow = () => command("close_window");
-
-/** Quits, or sets `quitQuestion` when that would pause live loops. */
-export const quit = () => command("quit");
-
 export const answerQuit = (confirmed: boolean) => command("answer_quit", { confirmed });
 
 // Inside the app the shortcut must work even when it is not taken system-wide. When it is taken,

@@ -4,7 +4,7 @@ import { inPeek } from "./shell";
 
 export type ReplyTo<R extends Request> = Extract<Reply, { type: R["type"] }>["reply"];
 
-export interface Watch {
+interface Watch {
   /** A full session id. Without it, the events of every session are sent. */
   session?: string;
   /** Also send `entry` and `text` events. The peek cannot ask for these. */

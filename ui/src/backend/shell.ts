@@ -2,29 +2,26 @@ import { Channel, invoke } from "@tauri-apps/api/core";
 
 export const inPeek = location.pathname.endsWith("/peek.html");
 
-export type Connection =
+type Connection =
   | { state: "connecting" }
-  /** `hosted`: the engine runs inside this app, so quitting pauses the live loops. */
-  | { state: "connected"; hosted: boolean }
+  | { state: "connected" }
   /** No engine could start. `message` names the cause and the remedy; `reconnect()` tries again. */
   | { state: "failed"; message: string };
 
 /** `held` lasts while the shortcut is down and takes no focus. `kept` stays until it is closed. */
-export type PeekMode = "hidden" | "held" | "kept";
+type PeekMode = "hidden" | "held" | "kept";
 
 /** A key with its modifiers, named as in a `KeyboardEvent`. */
-export type Chord = Pick<KeyboardEvent, "code" | "ctrlKey" | "shiftKey" | "altKey" | "metaKey">;
+type Chord = Pick<KeyboardEvent, "code" | "ctrlKey" | "shiftKey" | "altKey" | "metaKey">;
 
-export interface ShortcutStatus {
+interface ShortcutStatus {
   /** The peek's shortcut inside the app. Null when the setting is empty or names no key. */
   chord: Chord | null;
-  /** It is taken system-wide at this moment. */
-  registered: boolean;
   /** Why it cannot be taken system-wide, and what to do instead. */
   problem: string | null;
 }
 
-export interface Shell {
+interface Shell {
   connection: Connection;
   peek: PeekMode;
   shortcut: ShortcutStatus;
@@ -33,7 +30,7 @@ export interface Shell {
 }
 
 /** An id from the action table, or `show-session` with the session to bring into view. */
-export interface NativeAction {
+interface NativeAction {
   id: string;
   session: string | null;
 }
@@ -43,7 +40,7 @@ type Message = { type: "shell"; shell: Shell } | { type: "action"; action: Nativ
 let shell: Shell = {
   connection: { state: "connecting" },
   peek: "hidden",
-  shortcut: { chord: null, registered: false, problem: null },
+  shortcut: { chord: null, problem: null },
   quitQuestion: null,
 };
 const shellListeners = new Set<() => void>();
