@@ -18,7 +18,7 @@ export * from "./steps.mjs";
 
 const APIS = [anthropic, responses, chat, gemini];
 
-export const DEFAULT_USAGE = { input: 100, output: 10, cacheRead: 0 };
+const DEFAULT_USAGE = { input: 100, output: 10, cacheRead: 0 };
 
 /** Qwen Code's classifier, which answers through a tool, lets every command run. */
 const aside = ({ tools }) =>

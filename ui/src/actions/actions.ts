@@ -9,7 +9,7 @@ import table from "./table.json";
 
 export type ActionId = keyof typeof handlers;
 
-export interface Action {
+interface Action {
   id: ActionId;
   title: string;
   keys?: string;

@@ -18,7 +18,7 @@ import type { LoopView, SessionView } from "../generated/protocol";
 import { isLive, isOpen, resumeRequest } from "../loop/rules";
 import { inOrder } from "../sessions/order";
 
-export interface Handler {
+interface Handler {
   /** Whether it applies to the session at hand, if there is one. */
   applies: (session?: SessionView) => boolean;
   run: (session?: SessionView) => unknown;

@@ -1,6 +1,6 @@
 // Key bindings are written in Tauri's accelerator form, such as `CmdOrCtrl+Shift+G`.
 
-export const isMac = navigator.userAgent.includes("Mac");
+const isMac = navigator.userAgent.includes("Mac");
 
 type Keys = Pick<KeyboardEvent, "key" | "code" | "ctrlKey" | "metaKey" | "altKey" | "shiftKey">;
 
@@ -9,7 +9,7 @@ const MAC_SIGNS: Record<string, string> = { Ctrl: "⌃", Alt: "⌥", Shift: "⇧
 const PUNCTUATION: Record<string, string> = { Comma: ",", Period: ".", BracketLeft: "[", BracketRight: "]" };
 
 /** The same parts in the same order for every way of writing one binding. */
-export function partsOf(accelerator: string, mac = isMac): string[] {
+function partsOf(accelerator: string, mac = isMac): string[] {
   const primary = mac ? "Super" : "Ctrl";
   const aliases: Record<string, string> = {
     cmdorctrl: primary,

@@ -3,6 +3,7 @@ import { useEffect, useId, useRef, useState } from "react";
 import { useFocusRequest } from "../app/useFocusRequest";
 import { Button } from "../common/Button";
 import { Form, Input } from "../common/fields";
+import { literal } from "../common/format";
 import { ErrorNote } from "../common/Note";
 import { Countdown } from "../common/Time";
 import { useSubmit } from "../common/useSubmit";
@@ -54,11 +55,11 @@ export function ApprovalCard({ session, approval, more }: { session: string; app
     >
       <div className="row top" role="alert">
         <CircleQuestionMark className="tone-attention" />
-        <strong className="grow prose">{title}</strong>
+        <strong className="grow prose">{literal(title)}</strong>
       </div>
       {(detail || asks) && (
         <div className="approval-body stack" tabIndex={0}>
-          {detail && !asks && <pre className="prose">{detail}</pre>}
+          {detail && !asks && <pre className="prose">{literal(detail)}</pre>}
           {questions.map((question, index) => (
             <QuestionFields
               key={index}

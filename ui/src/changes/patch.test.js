@@ -19,3 +19,12 @@ test("a patch without a header or numbers still shows its lines", () => {
     ["added", undefined, undefined, "new"],
   ]);
 });
+
+test("the header of an edit's second file is not counted as changed lines", () => {
+  const first = ["--- a/x", "+++ b/x", "@@ -1 +1 @@", "-old", "+new"];
+  expect(rows(...first, "--- /dev/null", "+++ b/y", "@@ -0,0 +1 @@", "+more").slice(3)).toEqual([
+    ["heading", undefined, undefined, "+++ b/y"],
+    ["heading", undefined, undefined, "@@ -0,0 +1 @@"],
+    ["added", undefined, 1, "more"],
+  ]);
+});

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { baseName, duration, tokens, wholeNumber } from "./format";
+import { baseName, duration, literal, tokens, wholeNumber } from "./format";
 
 test.each([
   [-5, "0s"],
@@ -23,4 +23,8 @@ test("a folder's name is found on every platform", () => {
 
 test.each(["", "-1", "2.5", "1e3", "ten", "99999999999"])("%j is refused as a count, by the field's name", (text) => {
   expect(() => wholeNumber("The cap", text)).toThrow("The cap must be a whole number");
+});
+
+test("a command cannot be shown in another order than it runs in", () => {
+  expect(literal("echo \u202e'x' ;fr- mr\u202c שלום")).toBe("echo \\u{202e}'x' ;fr- mr\\u{202c} שלום");
 });

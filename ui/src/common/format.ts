@@ -38,6 +38,10 @@ export const baseName = (path: string) => path.split(/[\\/]/).findLast(Boolean) 
 
 export const capitalized = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** Spells out the marks that reorder text, so that a command reads as it would run. */
+export const literal = (text: string) =>
+  text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u{${mark.charCodeAt(0).toString(16)}}`);
+
 /** Reads a count that the user typed into the field named `label`. */
 export function wholeNumber(label: string, text: string): number {
   if (!/^\d{1,9}$/.test(text.trim())) throw new Error(`${label} must be a whole number of at most 9 digits.`);

@@ -1,7 +1,7 @@
 import { create } from "zustand";
 import { Cancelled, messageOf } from "./errors";
 
-export interface Toast {
+interface Toast {
   text: string;
   failed?: boolean;
   action?: { label: string; run: () => unknown };

@@ -1,5 +1,4 @@
-export type Intent =
-  { kind: "say"; text: string } | { kind: "start"; goal: string } | { kind: "show" } | { kind: "clear" };
+type Intent = { kind: "say"; text: string } | { kind: "start"; goal: string } | { kind: "show" } | { kind: "clear" };
 
 /** What the composer's text asks for. Anything but `/goal` goes to the agent as it is. */
 export function intentOf(typed: string): Intent {

@@ -7,6 +7,7 @@ import { useInstalledAgents } from "../agents/store";
 import { Button, IconButton } from "../common/Button";
 import { Field, Input, SelectField, SwitchField, TextArea, TextField, type Choices } from "../common/fields";
 import type { ReviewMode } from "../generated/protocol";
+import { HINTS } from "../settings/hints";
 import type { LoopBase, LoopDraft } from "./draft";
 
 interface Props {
@@ -141,12 +142,7 @@ export function LoopOptionFields({ agent, ...props }: Props & { agent: string })
           disabled={bind("review").value === "off"}
           {...bind("reviewer")}
         />
-        <TextField
-          label="Stall limit"
-          inputMode="numeric"
-          title="Iterations in a row with nothing new before the loop pauses. 0 is off."
-          {...limit("stall")}
-        />
+        <TextField label="Stall limit" inputMode="numeric" title={HINTS.stall} {...limit("stall")} />
       </div>
       <Field label="Loop prompt">
         {(control) => (

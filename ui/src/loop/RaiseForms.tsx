@@ -4,13 +4,13 @@ import { useEffect, useRef, useState, type ReactNode } from "react";
 import { openDialog } from "../app/navigation";
 import { Button } from "../common/Button";
 import { Form, TextField } from "../common/fields";
-import { dollars, duration, tokens, wholeNumber } from "../common/format";
+import { wholeNumber } from "../common/format";
 import { ErrorNote } from "../common/Note";
 import { useSubmit } from "../common/useSubmit";
 import { request } from "../engine/request";
 import type { LoopView } from "../generated/protocol";
 import { BudgetFields } from "./LoopFields";
-import { baseOf, toOptions, type LoopDraft } from "./draft";
+import { baseOf, higherBudgets, toOptions } from "./draft";
 
 interface Props {
   id: string;
@@ -27,18 +27,8 @@ export function RaiseCap({ id, loop }: Props) {
   );
 }
 
-/** Proposes twice the spend for each budget that has run out. */
-function proposal({ spend, budget }: LoopView): LoopDraft {
-  const cost = spend.cost ?? 0;
-  return {
-    ...(spend.time_ms >= budget.time_ms && { max_time: duration(2 * spend.time_ms) }),
-    ...(spend.tokens >= budget.tokens && { max_tokens: tokens(2 * spend.tokens) }),
-    ...(spend.cost !== null && cost >= budget.cost && { max_cost: dollars(Math.ceil(2 * cost)) }),
-  };
-}
-
 export function RaiseBudget({ id, loop }: Props) {
-  const [draft, setDraft] = useState(() => proposal(loop));
+  const [draft, setDraft] = useState(() => higherBudgets(loop, Date.now()));
   const send = () => request({ type: "edit_loop", id, changes: toOptions(draft) });
   return (
     <RaiseForm id={id} name="Raise budget" send={send} resumes={loop.reason === "budget"}>

@@ -31,6 +31,16 @@ export function baseOf(loop: LoopView): LoopBase {
   };
 }
 
+/** Proposes twice the spend for each budget that has run out, and to drop a finish-by time that has come. */
+export function higherBudgets({ spend, budget }: LoopView, now: number): LoopDraft {
+  return {
+    ...(spend.time_ms >= budget.time_ms && { max_time: duration(2 * spend.time_ms) }),
+    ...(spend.tokens >= budget.tokens && { max_tokens: tokens(2 * spend.tokens) }),
+    ...(spend.cost !== null && spend.cost >= budget.cost && { max_cost: dollars(Math.ceil(2 * spend.cost)) }),
+    ...(budget.finish_by !== null && budget.finish_by <= now && { until: "none" }),
+  };
+}
+
 const filled = (text?: string) => text?.trim() || undefined;
 
 export const commandsOf = (checks?: string[]) => checks?.map((command) => command.trim()).filter(Boolean);

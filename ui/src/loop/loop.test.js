@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { toChanges, toOptions } from "./draft";
+import { higherBudgets, toChanges, toOptions } from "./draft";
 import { addedByResume, nextStep, resumeRequest } from "./rules";
 import { loopStatus, statusText } from "./status";
 
@@ -44,4 +44,11 @@ test("an edit does not void the proof by sending an unchanged goal or checks", (
   const base = { goal: "g", checks: ["make"] };
   expect(toChanges({ goal: "g", checks: ["make", ""], cap: "9" }, base)).toEqual({ cap: 9 });
   expect(toChanges({ checks: [] }, base)).toEqual({ checks: [] });
+});
+
+test("the proposed budgets lift whatever holds the loop, and nothing else", () => {
+  const budget = { time_ms: 60_000, tokens: 1000, cost: 5, finish_by: 700 };
+  const proposed = (spend, now) => toOptions(higherBudgets({ budget, spend: { cost: null, ...spend } }, now));
+  expect(proposed({ time_ms: 10, tokens: 1000 }, 699)).toEqual({ max_tokens: "2k" });
+  expect(proposed({ time_ms: 10, tokens: 10 }, 700)).toEqual({ until: "" });
 });

@@ -14,7 +14,7 @@ import {
 } from "lucide-react";
 import type { Activity, CheckResult, LoopView, Proof, Reason, SessionView, Verdict } from "../generated/protocol";
 
-export type Tone = "active" | "attention" | "good" | "bad" | "quiet";
+type Tone = "active" | "attention" | "good" | "bad" | "quiet";
 
 export interface Status {
   label: string;
@@ -24,7 +24,7 @@ export interface Status {
   Icon: LucideIcon;
 }
 
-export const REASONS: Record<Reason, string | undefined> = {
+const REASONS: Record<Reason, string | undefined> = {
   limit: "usage limit",
   retry: "retrying",
   agent: "for the agent",

@@ -6,6 +6,7 @@ import { SelectField, SwitchField, TextField } from "../common/fields";
 import { Note } from "../common/Note";
 import { request } from "../engine/request";
 import type { Configure, SessionView } from "../generated/protocol";
+import { HINTS } from "../settings/hints";
 
 interface Props {
   session: SessionView;
@@ -64,7 +65,7 @@ export function SessionSettingsDialog({ session }: Props) {
       />
       <SwitchField
         label="Checkpoints"
-        hint="Saves the folder after every turn, so that you can go back."
+        hint={HINTS.checkpoints}
         value={changes.checkpoints ?? session.checkpoints}
         onChange={(checkpoints) => setChanges({ ...changes, checkpoints })}
       />

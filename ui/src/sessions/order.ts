@@ -2,9 +2,9 @@ import type { SessionView } from "../generated/protocol";
 import { isLive } from "../loop/rules";
 import { isStuck } from "../loop/status";
 
-export const GROUPS = ["Needs you", "Running", "Recent"] as const;
+const GROUPS = ["Needs you", "Running", "Recent"] as const;
 
-export type Group = (typeof GROUPS)[number];
+type Group = (typeof GROUPS)[number];
 
 export function needsPerson({ approvals, goal_loop, unseen, outbox, archived }: SessionView): boolean {
   return approvals.length > 0 || (!archived && (goal_loop?.state === "paused" || unseen || outbox.some(isStuck)));
@@ -23,6 +23,13 @@ export function inOrder(sessions: Iterable<SessionView>): SessionView[] {
   return [...sessions]
     .filter((session) => !session.archived || groupOf(session) !== "Recent")
     .sort((a, b) => rank(a) - rank(b) || b.approvals.length - a.approvals.length || time(b) - time(a));
+}
+
+/** Pages overlap, since the next session may have changed in the same millisecond as the last. */
+export function addPage(earlier: string[], page: SessionView[], size: number) {
+  const ids = [...new Set([...earlier, ...page.map(({ id }) => id)])];
+  const last = page[size - 1];
+  return { ids, next: last && last.updated_at + Number(ids.length > earlier.length) };
 }
 
 /** The user's own folder, also for a session that works in a worktree of it. */

@@ -3,6 +3,7 @@ import { call } from "../backend";
 import { attempt } from "../common/toasts";
 import { remember, useEngine } from "../engine/store";
 import type { ListSessions } from "../generated/protocol";
+import { addPage } from "./order";
 
 const PAGE = 100;
 
@@ -28,8 +29,7 @@ export function useSessionPages({ archived, query }: Pick<ListSessions, "archive
       const page = await call({ type: "list_sessions", archived, query, before: earlier?.next, limit: PAGE });
       if (!wanted) return;
       remember(page);
-      const ids = [...(earlier?.ids ?? []), ...page.map(({ id }) => id)];
-      setPages({ key, ids, next: page[PAGE - 1]?.updated_at });
+      setPages({ key, ...addPage(earlier?.ids ?? [], page, PAGE) });
     });
     return () => {
       wanted = false;

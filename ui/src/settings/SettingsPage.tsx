@@ -7,6 +7,7 @@ import { useEngine } from "../engine/store";
 import type { Settings, SettingsView, Theme, Timing } from "../generated/protocol";
 import { REVIEW_MODES, useReviewers } from "../loop/LoopFields";
 import { AgentSettings } from "./AgentSettings";
+import { HINTS } from "./hints";
 import { Row, SelectRow, SwitchRow, TextRow } from "./rows";
 import { ShortcutRow } from "./ShortcutRow";
 import "./settings.css";
@@ -73,11 +74,7 @@ export function SettingsPage({ settings: { values, path } }: { settings: Setting
             <Row name="fallback" label="Fallback" hint="Takes over at a usage limit, in place of waiting.">
               {(_, save) => <FallbackPicker value={values.fallback} onChange={(names) => save(() => names)} />}
             </Row>
-            <SwitchRow
-              {...of("checkpoints")}
-              label="Checkpoints"
-              hint="Saves the folder after every turn, so that you can go back."
-            />
+            <SwitchRow {...of("checkpoints")} label="Checkpoints" hint={HINTS.checkpoints} />
           </Section>
 
           <Section title="Limits for each loop">
@@ -93,11 +90,7 @@ export function SettingsPage({ settings: { values, path } }: { settings: Setting
               label="Cost"
               hint="Applies where an API key pays and the agent reports cost."
             />
-            <TextRow
-              {...of("stall")}
-              label="Stall limit"
-              hint="Iterations in a row with nothing new before the loop pauses. 0 is off."
-            />
+            <TextRow {...of("stall")} label="Stall limit" hint={HINTS.stall} />
           </Section>
 
           <Section title="While you are away">

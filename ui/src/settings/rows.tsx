@@ -8,7 +8,7 @@ import { ErrorNote } from "../common/Note";
 import { useSubmit } from "../common/useSubmit";
 import { request } from "../engine/request";
 
-export interface Setting<Value> {
+interface Setting<Value> {
   /** Its dotted key in `settings.toml`. */
   name: string;
   value: Value;

@@ -16,6 +16,7 @@ import { useQuery } from "../engine/useQuery";
 import type { FolderInfo, SessionOptions, Settings } from "../generated/protocol";
 import { defaultsOf, toOptions } from "../loop/draft";
 import { ChecksField, GoalField, LoopOptionFields } from "../loop/LoopFields";
+import { HINTS } from "../settings/hints";
 import { BedtimeCheck } from "./BedtimeCheck";
 import { FolderField, RecentFolders } from "./FolderField";
 import { clearStartForm, setLoop, setSession, useStartForm } from "./form";
@@ -127,7 +128,7 @@ export function StartPage({ settings }: { settings: Settings }) {
               />
               <SwitchField
                 label="Checkpoints"
-                hint="Saves the folder after every turn, so that you can go back."
+                hint={HINTS.checkpoints}
                 value={chosen.checkpoints ?? settings.checkpoints}
                 onChange={(checkpoints) => setSession({ checkpoints })}
               />

@@ -135,7 +135,7 @@ export function LoopEntry({ id, at, body }: { id: number; at: number; body: Body
             <p className="prose muted">
               <Sentence text={detail} />
             </p>
-          )}{" "}
+          )}
         </Remark>
       );
     }
