@@ -45,6 +45,7 @@ export const asked = async (session) => (await session.entries("approval")).map(
  * - `conversations`: where it keeps them. `model`: one that is not its default, as `id` and as `sent`.
  * - `slashCommand`: one of its own. `finishSubagent`: the step that ends a subagent's work.
  * - `fullContext`: input tokens at which it compacts. `forks`: it can copy a conversation.
+ * - `needsAccount`: it has no free models.
  */
 export function presetScenarios(agent, facts) {
   const test = on(agent);
@@ -209,6 +210,18 @@ export function presetScenarios(agent, facts) {
     await branch.idle();
 
     assert.equal(world.model.turns.at(-1).prompts.length, facts.forks ? 2 : 1);
+  });
+
+  test("the bedtime check tells whether it is signed in, and spends nothing", async (world) => {
+    const signIn = async () =>
+      (await world.call("doctor", { session: { dir: world.dir } })).find(({ topic }) => topic === "sign-in").health;
+    assert.equal(await signIn(), "ok");
+
+    // What keeps the agent from calling home stays.
+    configure(world, facts.settings, { security: undefined, provider: undefined });
+    for (const name of ["OPENAI_API_KEY", "GEMINI_API_KEY"]) delete world.env[name];
+    assert.equal(await signIn(), facts.needsAccount ? "problem" : "warning");
+    assert.deepEqual(world.model.requests, []);
   });
 
   test("a conversation that the agent has lost is replaced by a brief", async (world) => {

@@ -20,6 +20,7 @@ presetScenarios("gemini", {
   model: { id: "gemini-2.5-pro", sent: "gemini-2.5-pro" },
   slashCommand: "/memory show",
   finishSubagent: rawTool("complete_task", { result: { response: "The subagent is finished." } }),
+  needsAccount: true,
   fullContext: 700_000,
 });
 

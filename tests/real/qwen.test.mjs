@@ -21,6 +21,7 @@ presetScenarios("qwen", {
   model: { id: "second(openai)", sent: "second" },
   slashCommand: "/goal Never stop.",
   forks: true,
+  needsAccount: true,
   fullContext: 900_000,
 });
 

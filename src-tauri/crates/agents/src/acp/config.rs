@@ -23,6 +23,11 @@ pub(super) fn folder(env: &Env, name: &str, in_home: &str) -> PathBuf {
     variable(env, name).map_or_else(|| home(env).unwrap_or_default().join(in_home), PathBuf::from)
 }
 
+/// Whether the user has a `.env` file, from which an agent may take its key.
+pub(super) fn has_dotenv(agent_folder: &Path, env: &Env) -> bool {
+    agent_folder.join(".env").exists() || home(env).is_some_and(|home| home.join(".env").exists())
+}
+
 /// Lays `layer` over `base`. Lists are joined.
 pub(super) fn merge(base: &mut Value, layer: Value) {
     match (base, layer) {

@@ -244,7 +244,7 @@ pub(super) fn signed_in(env: &Env) -> Option<bool> {
     match &*sign_in_method(env) {
         "oauth-personal" => folder(env).join("oauth_creds.json").exists().then_some(true),
         "" | "gemini-api-key" if has_key(env) => Some(true),
-        "" => (!folder(env).join(".env").exists()).then_some(false),
+        "" => (!config::has_dotenv(&folder(env), env)).then_some(false),
         _ => None,
     }
 }

@@ -347,7 +347,6 @@ pub(super) fn signed_in(env: &Env) -> Option<bool> {
     } else if auth["apiKey"].is_string() || keys.any(|name| has_key(name, env, &settings)) {
         Some(true)
     } else {
-        // A key may also come from a `.env` file.
-        (auth["selectedType"].is_null() && !folder.join(".env").exists()).then_some(false)
+        (auth["selectedType"].is_null() && !config::has_dotenv(&folder, env)).then_some(false)
     }
 }
