@@ -34,7 +34,7 @@ impl Telemetry {
         let url = format!("http://{}/{secret}", listener.local_addr().map_err(failed)?);
         let (sender, records) = mpsc::channel(64);
         let receive = move |body: Bytes| async move {
-            let records = flatten(&serde_json::from_slice(&body).unwrap_or_default());
+            let records = flatten(&crate::json::parse(&String::from_utf8_lossy(&body)).unwrap_or_default());
             for record in records {
                 let _ = sender.send(record).await;
             }

@@ -63,7 +63,7 @@ impl Server {
         let lines = StreamReader::new(body.map_err(std::io::Error::other).boxed()).lines();
         let events = futures::stream::unfold(lines, |mut lines| async move {
             while let Ok(Some(line)) = lines.next_line().await {
-                if let Some(Ok(event)) = line.strip_prefix("data:").map(serde_json::from_str::<Value>) {
+                if let Some(event) = line.strip_prefix("data:").and_then(crate::json::parse) {
                     return Some((event, lines));
                 }
             }
