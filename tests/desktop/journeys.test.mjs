@@ -110,6 +110,22 @@ inApp("/goal starts a loop, shows it, and clears it", { script: [hang()] }, asyn
   assert.deepEqual(iterationsSent(world), [1]);
 });
 
+inApp(
+  "/goal offers the folder's likely check, and adds it only when asked",
+  { script: [hang()] },
+  async (app, world) => {
+    world.write("package.json", JSON.stringify({ scripts: { test: "node check.js" } }));
+    const session = await world.open();
+    await app.showSession();
+    await app.say("/goal Paint the fence");
+    await app.page.shows("npm test");
+    assert.deepEqual((await session.loop()).checks, []);
+
+    await app.page.click("button", "Add check");
+    await session.until("the check", ({ goal_loop }) => goal_loop.checks[0]?.command === "npm test");
+  },
+);
+
 inApp("a message typed mid-turn is queued, can be withdrawn, and is delivered once", {}, async (app, world) => {
   const gate = new Gate();
   world.model.script(({ iteration }) => (iteration === 1 ? [hang(gate)] : iteration ? [done()] : [say("Noted.")]));

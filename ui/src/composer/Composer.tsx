@@ -17,6 +17,7 @@ import type { SessionView } from "../generated/protocol";
 import { isLive, isOpen } from "../loop/rules";
 import { returnToDraft, setDraft, useDrafts } from "./drafts";
 import { intentOf } from "./intent";
+import { startLoop } from "./startLoop";
 import "./composer.css";
 
 // Requests travel side by side, so each message waits for the one before it to keep their order.
@@ -26,7 +27,7 @@ async function deliver(session: SessionView, text: string, now: boolean) {
   const { id } = session;
   const intent = intentOf(text);
   if (intent.kind === "say") await request({ type: "say", id, text: intent.text, now });
-  else if (intent.kind === "start") await request({ type: "start_loop", id, goal_loop: { goal: intent.goal } });
+  else if (intent.kind === "start") await startLoop(session, intent.goal);
   else if (intent.kind === "clear") await request({ type: "stop", id });
   else runAction("goal-loop-preview", session);
 }
