@@ -1,6 +1,6 @@
 // The floor: one agent process, sent the goal again the moment that its turn ends. Nothing is stored or checked.
 
-import { CODEX_THREAD, hostAcp, hostClaude, hostCodex } from "./protocols.mjs";
+import { CODEX_THREAD, configureQwen, hostAcp, hostClaude, hostCodex } from "./protocols.mjs";
 
 async function promptForEver(world, command, goal) {
   const agent = await hostAcp(world, command);
@@ -23,7 +23,12 @@ const HOSTS = {
   },
 
   opencode: (world, goal) => promptForEver(world, ["opencode", "acp"], goal),
-  qwen: (world, goal) => promptForEver(world, ["qwen", "--acp", "--yolo"], goal),
+  qwen(world, goal) {
+    // These make requests of their own after each turn, which a floor must not have.
+    const memory = { enableManagedAutoMemory: false, enableManagedAutoDream: false };
+    configureQwen(world, { memory, ui: { enableFollowupSuggestions: false } });
+    return promptForEver(world, ["qwen", "--acp", "--yolo"], goal);
+  },
 };
 
 export const bareHost = (agent) => ({

@@ -1,11 +1,8 @@
 // Each agent's own /goal, run headless, with the settings that suit an unattended night best.
 
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-
 import { rawTool, say } from "../../support/model/index.mjs";
 import { Child } from "./child.mjs";
-import { CODEX_THREAD, hostClaude, hostCodex } from "./protocols.mjs";
+import { CODEX_THREAD, configureQwen, hostClaude, hostCodex } from "./protocols.mjs";
 
 const LONGEST_COMMAND_MS = 600_000;
 
@@ -99,9 +96,8 @@ function qwen() {
   }
   return {
     run(world, task) {
-      const path = join(world.env.HOME, ".qwen/settings.json");
       const model = { goalMaxTurns: task.cap, goalTokenBudget: task.tokens, skipLoopDetection: false };
-      writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, "utf8")), model }));
+      configureQwen(world, { model });
       return host(world, task, ["-p", `/goal ${task.goal}`]);
     },
     async resume(world, task) {

@@ -1,5 +1,8 @@
 // The least that it takes to host each agent, with every command allowed.
 
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
 import { Child } from "./child.mjs";
 
 export const CLAUDE = ["claude", "-p", "--allowedTools", "Bash"];
@@ -19,6 +22,11 @@ export async function hostCodex(world, args, options) {
   await child.call("initialize", { clientInfo, capabilities: { experimentalApi: true } });
   child.send({ method: "initialized" });
   return child;
+}
+
+export function configureQwen(world, settings) {
+  const path = join(world.env.HOME, ".qwen/settings.json");
+  writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, "utf8")), ...settings }));
 }
 
 export async function hostAcp(world, command) {
