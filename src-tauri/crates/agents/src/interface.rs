@@ -42,12 +42,21 @@ pub struct ToolHost {
 pub enum Command {
     /// Sent only after [`Event::Ready`], and never while an earlier prompt is unfinished.
     /// The text is data: it must never run as one of the agent's slash commands.
-    Prompt { turn: u64, text: String },
+    Prompt {
+        turn: u64,
+        text: String,
+    },
     /// Ends the running turn and its commands, asked for or not.
     Interrupt,
-    Answer { request: String, answer: Answer },
+    Answer {
+        request: String,
+        answer: Answer,
+    },
     /// Asks whether the MCP call with this `_meta` came from a subagent. False where the agent cannot tell.
-    IsSubagent { meta: serde_json::Value, reply: tokio::sync::oneshot::Sender<bool> },
+    IsSubagent {
+        meta: serde_json::Value,
+        reply: tokio::sync::oneshot::Sender<bool>,
+    },
 }
 
 #[derive(Debug)]
@@ -63,17 +72,29 @@ pub enum Answer {
 #[derive(Debug)]
 pub enum Event {
     /// The agent is up, with its conversation loaded and our tools connected.
-    Ready { models: Vec<ModelInfo> },
+    Ready {
+        models: Vec<ModelInfo>,
+    },
     /// The conversation can now be resumed with this opaque text.
     Conversation(String),
     /// The agent has the prompt.
-    Accepted { turn: u64 },
+    Accepted {
+        turn: u64,
+    },
     /// The main agent began a turn by itself. It ends with a [`Event::TurnEnded`] that names no turn.
     UnaskedTurn,
     /// Exactly one for each turn of the main agent, unless [`Event::Exited`] comes first.
-    TurnEnded { turn: Option<u64>, end: TurnEnd },
+    TurnEnded {
+        turn: Option<u64>,
+        end: TurnEnd,
+    },
     /// More of the text that has this key. `parent` is the key of a subagent's tool call.
-    Text { key: String, parent: Option<String>, thinking: bool, text: String },
+    Text {
+        key: String,
+        parent: Option<String>,
+        thinking: bool,
+        text: String,
+    },
     /// A tool call as it now stands. It is reported as finished exactly once.
     Tool {
         key: String,
@@ -87,14 +108,19 @@ pub enum Event {
     Usage(Usage),
     Request(Request),
     /// The agent no longer waits for an answer to this request.
-    RequestDropped { request: String },
+    RequestDropped {
+        request: String,
+    },
     /// Whether the agent's own background subagents are at work, or about to report back.
     /// Background shells do not count: a server may never exit.
     Background(bool),
     /// The agent has summarised its context.
     Compacted,
     /// Something for the transcript, such as a line that is not protocol.
-    Notice { level: Level, text: String },
+    Notice {
+        level: Level,
+        text: String,
+    },
     /// A sign of life with nothing to show.
     Alive,
     /// The last event. The process tree is gone. The fault says why, with the end of its stderr.
