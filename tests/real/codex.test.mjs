@@ -33,6 +33,8 @@ codex(
   "`auto` runs commands in the sandbox, asks to leave it, and writes no trust entry",
   { git: true },
   async (world) => {
+    // The checkout, and so the place that must be refused, may itself lie in the temp folder.
+    configure(world, { sandbox_workspace_write: { exclude_slash_tmp: true, exclude_tmpdir_env_var: true } });
     const before = readFileSync(configuration(world), "utf8");
     const [refused, allowed] = ["refused", "allowed"].map((name) => join(world.root, name));
     const steps = [shell("touch inside"), shell(`touch '${refused}'`), shell(`touch '${allowed}'`, { escalate: true })];
