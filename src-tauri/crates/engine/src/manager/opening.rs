@@ -192,7 +192,7 @@ impl SessionManager {
             if record.state.checkpoints {
                 checkpoints.copy_to(&SharedCheckpoints::new(&context, &record))?;
             }
-            context.store.commit_branch(&record, &parent.id, last_entry, &entries)
+            context.store.commit_branch(&record, &parent.id, &entries)
         })
         .await?;
         self.service(&id)?.ask(|service| service.amend(|_| {})).await
