@@ -8,6 +8,12 @@ const SETTLING_FRAMES = 3;
 
 const UP_KEYS = ["ArrowUp", "PageUp", "Home"];
 
+/** How many heights of the view a key moves by. */
+const PAGE_KEYS = new Map([
+  ["PageUp", -0.9],
+  ["PageDown", 0.9],
+]);
+
 /**
  * Keeps a scroller at its end as its one child grows, until the reader scrolls away.
  * When `jumps` changes, it goes there before the next paint, so the rows on the way are never drawn.
@@ -62,7 +68,15 @@ function watch(box: HTMLElement, following: boolean, onChange: (following: boole
   };
   box.addEventListener("scroll", update, options);
   box.addEventListener("wheel", ({ deltaY }) => leaveIf(deltaY < 0), options);
-  box.addEventListener("keydown", ({ key }) => leaveIf(UP_KEYS.includes(key)), options);
+  const onKey = (event: KeyboardEvent) => {
+    leaveIf(UP_KEYS.includes(event.key));
+    const heights = PAGE_KEYS.get(event.key);
+    if (heights === undefined || event.target !== box) return;
+    // WebKit would animate the move, and the list's first correction would cut that short.
+    event.preventDefault();
+    box.scrollBy({ top: heights * box.clientHeight });
+  };
+  box.addEventListener("keydown", onKey, { signal: listening.signal });
   // Only the scrollbar is the box itself.
   box.addEventListener("mousedown", ({ target }) => leaveIf(target === box), options);
   const observer = new ResizeObserver(update);
