@@ -19,6 +19,7 @@ mod tray;
 mod window;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use goal_loop_platform::Home;
@@ -84,10 +85,10 @@ fn run(launch: Launch) -> Result<()> {
         })
         .setup(move |app| {
             let app = app.handle();
+            async_runtime::spawn(link::keep_connected(app.clone(), home, env));
             window::create_main(app)?;
             launch.show(app);
-            tray::create(app);
-            async_runtime::spawn(link::keep_connected(app.clone(), home, env));
+            async_runtime::spawn(finish_starting(app.clone()));
             async_runtime::spawn(quit::on_signal(app.clone()));
             Ok(())
         })
@@ -100,6 +101,15 @@ fn run(launch: Launch) -> Result<()> {
         _ => {}
     });
     Ok(())
+}
+
+/// The tray and the peek would compete with the first paint, so they follow it.
+async fn finish_starting(app: AppHandle) {
+    tokio::time::sleep(Duration::from_millis(800)).await;
+    on_main(&app, |app| {
+        tray::create(app);
+        window::prepare_peek(app);
+    });
 }
 
 /// Runs `work` on the main thread: at once if this is it, and otherwise without waiting.

@@ -85,8 +85,9 @@ pub fn send(app: &AppHandle, input: Input) {
 /// Makes the window match the mode.
 pub fn present(app: &AppHandle) {
     pages::publish(app);
-    if let Some(window) = app.get_webview_window(window::PEEK) {
-        log_failure("present the peek", show_as(&window, mode(app)));
+    match app.get_webview_window(window::PEEK) {
+        Some(window) => log_failure("present the peek", show_as(&window, mode(app))),
+        None => window::prepare_peek(app),
     }
     shortcut::update(app);
 }

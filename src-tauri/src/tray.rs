@@ -7,7 +7,7 @@ use tauri::menu::{Menu, MenuBuilder, MenuItem};
 use tauri::tray::TrayIconBuilder;
 use tauri::{AppHandle, Wry, include_image};
 
-use crate::overview::{LoopLine, Overview};
+use crate::overview::{self, LoopLine, Overview};
 use crate::{log_failure, menu};
 
 const MOST_LOOPS: usize = 10;
@@ -20,9 +20,9 @@ fn id() -> String {
 
 pub fn create(app: &AppHandle) {
     let build = || {
-        let idle = Overview::default();
-        let tray = TrayIconBuilder::with_id(id()).icon_templated(icon(&idle));
-        tray.tooltip(tooltip(&idle)).menu(&items(app, &idle)?).build(app)
+        let overview = overview::latest(app);
+        let tray = TrayIconBuilder::with_id(id()).icon_templated(icon(&overview));
+        tray.tooltip(tooltip(&overview)).menu(&items(app, &overview)?).build(app)
     };
     // Tauri panics on a Linux without the indicator library. The app works without a tray, because
     // a second launch brings a closed window back.

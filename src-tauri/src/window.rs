@@ -31,7 +31,16 @@ pub fn create_main(app: &AppHandle) -> tauri::Result<()> {
     paint_ground(&builder.build()?)
 }
 
-/// Made ahead of need so that the shortcut shows it at once, but after the main page has loaded.
+/// Makes the peek ahead of need, so that the shortcut shows it at once.
+pub fn prepare_peek(app: &AppHandle) {
+    static PREPARED: Once = Once::new();
+    let app = app.clone();
+    // On Windows, making a webview inside another's callback deadlocks.
+    PREPARED.call_once(|| {
+        async_runtime::spawn_blocking(move || log_failure("create the peek", create_peek(&app)));
+    });
+}
+
 fn create_peek(app: &AppHandle) -> tauri::Result<()> {
     let window = builder(app, PEEK, "peek.html")
         .title("Goal Loop peek")
@@ -58,15 +67,9 @@ fn builder<'a>(app: &'a AppHandle, label: &str, page: &str) -> WebviewWindowBuil
         .on_navigation(is_own_page)
         .on_new_window(|_, _| NewWindowResponse::Deny)
         .on_download(|_, _| false)
-        .on_page_load(|window, load| match load.event() {
-            PageLoadEvent::Started => subscriptions::stop(window.app_handle(), window.label(), None),
-            PageLoadEvent::Finished => {
-                static CREATE_PEEK: Once = Once::new();
-                let app = window.app_handle().clone();
-                // On Windows, making a webview inside another's callback deadlocks.
-                CREATE_PEEK.call_once(|| {
-                    async_runtime::spawn_blocking(move || log_failure("create the peek", create_peek(&app)));
-                });
+        .on_page_load(|window, load| {
+            if load.event() == PageLoadEvent::Started {
+                subscriptions::stop(window.app_handle(), window.label(), None);
             }
         })
 }

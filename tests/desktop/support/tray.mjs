@@ -12,7 +12,8 @@ export class Tray {
   /** Resolves with the id of the menu item whose label matches. */
   item(pattern) {
     return eventually(`the tray item ${pattern}`, async () => {
-      const layout = await this.#menu("GetLayout", 0, -1, "['label']");
+      // The icon appears a moment after the window.
+      const layout = await this.#menu("GetLayout", 0, -1, "['label']").catch(() => "");
       const items = [...layout.matchAll(/\((\d+), \{'label': <['"](.*?)['"]>/g)];
       return items.find(([, , label]) => pattern.test(label))?.[1];
     });

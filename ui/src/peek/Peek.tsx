@@ -15,6 +15,9 @@ import { StatusLabel, WaitCountdown } from "../loop/StatusLabel";
 import { inOrder } from "../sessions/order";
 import "./peek.css";
 
+/** More than fit. The rest are drawn only when the window is kept, and so can be scrolled. */
+const ROWS_IN_A_GLANCE = 8;
+
 export function Peek() {
   const { peek, connection } = useShell();
   const all = useEngine((state) => state.sessions);
@@ -30,7 +33,7 @@ export function Peek() {
       {connection.state === "failed" && <ErrorNote error={connection.message} />}
       {sessions.length > 0 ? (
         <ul aria-label="Loops">
-          {sessions.map(
+          {(kept ? sessions : sessions.slice(0, ROWS_IN_A_GLANCE)).map(
             (session) =>
               session.goal_loop && <Loop key={session.id} session={session} loop={session.goal_loop} kept={kept} />,
           )}
