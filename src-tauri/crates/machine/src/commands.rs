@@ -114,6 +114,8 @@ impl Step<'_> {
             self.pause(Reason::User, "You interrupted it. Your next message resumes the loop.");
             self.set_resumed_by_message(true);
         }
+        // Or a message that is still waiting for its checkpoint or its agent would start a turn after all.
+        self.hold_messages();
         self.halt_work(Why::User);
     }
 

@@ -66,3 +66,15 @@ fn a_loop_that_replaces_a_blocked_one_keeps_the_users_limits_and_checks() {
     let view = bench.view();
     assert_eq!((&*view.goal, view.cap, view.budget.cost, &*view.checks[0].command), ("H", 4, 2.0, "make"));
 }
+
+#[test]
+fn no_turn_follows_an_interrupt_until_the_next_message_brings_the_queued_ones() {
+    let mut bench = Bench::start(LoopOptions::default());
+    bench.say("First.");
+    bench.user(Command::Interrupt);
+    assert_eq!((bench.prompts.len(), bench.session.outbox[0].delivery), (1, Delivery::Held));
+
+    bench.say("Second.");
+    bench.end_turn(TurnEnd::Completed);
+    assert_eq!(bench.prompts[1..], ["First.", "Second."]);
+}
