@@ -1,5 +1,6 @@
 //! What Goal Loop does differently on Linux, macOS and Windows. It knows nothing of loops or agents.
 
+mod clock;
 mod desktop;
 mod environment;
 pub mod files;
@@ -9,6 +10,7 @@ mod private;
 pub mod process;
 mod shutdown;
 
+pub use clock::now;
 pub use desktop::{SleepLock, notify};
 pub use environment::{environment, login_path};
 pub use home::{Home, user_home};
