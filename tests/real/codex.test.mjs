@@ -139,6 +139,13 @@ codex("a user's server stays beside ours, and its call is put to the user", asyn
   assert.equal((await session.entries("tool"))[0].output, "Scribbled.");
 });
 
+codex("under `full` it is not taught to leave a sandbox, and a risky command still runs", async (world) => {
+  world.write("build/old", "");
+  await converse(world, [shell("rm -rf build")]);
+  assertLacks(world.model.turns[0].text, "<permissions instructions>");
+  assert.ok(!world.has("build"));
+});
+
 codex("its own goals are off, even if the user turned them on", async (world) => {
   configure(world, { features: { goals: true } });
   const { results } = await converse(world, [script("text(ALL_TOOLS.map(({ name }) => name).join())")]);

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -10,7 +11,7 @@ import { text } from "node:stream/consumers";
 import { DUMMY_KEY, pinnedProgram, writeWithParents } from "../support/agents.mjs";
 import { assertIncludes, assertLacks } from "../support/fixtures.mjs";
 import { send } from "../support/http.mjs";
-import { costing, done, overflow, rawTool, read, say, shell, SUBAGENT_MARK } from "../support/model/index.mjs";
+import { costing, done, overflow, rawTool, read, say, shell, SUBAGENT_MARK, verdict } from "../support/model/index.mjs";
 import { PATIENCE_MS } from "../support/waiting.mjs";
 import { asked, configure, on, presetScenarios, subagentScenarios } from "./acp-scenarios.mjs";
 
@@ -69,6 +70,32 @@ test("the user's own rules allow and deny before ours ask", async (world) => {
   );
   assert.equal((await asked(session)).length, 1);
   assertIncludes(world.model.find({ kind: "main" }).at(-1).results[2], "Say hello twice.");
+});
+
+test("a file that its rules guard is not read unasked, even inside the folder", async (world) => {
+  world.write(".env", "KEY=hunter2\n");
+  world.model.script([read(".env"), done()]);
+  const session = await world.loop({ review: "off" }, { permissions: "auto" });
+
+  assert.equal((await session.answer(false)).title, "Read .env");
+  await session.rests("ended(done)");
+  assertLacks(world.model.requests.at(-1).text, "hunter2");
+});
+
+test("a reviewer reads neither what the user's rules hide nor outside the folder", async (world) => {
+  configure(world, SETTINGS, { permission: { read: { "private/*": "deny" } } });
+  const hidden = ["private/a.txt", ".env", "../outside.txt"];
+  for (const name of hidden) world.write(name, "hunter2\n");
+  world.write("sub/notes.txt", "the cellar is flooded\n");
+  // It would download its own.
+  symlinkSync(join(pinnedProgram("codex"), "../../codex-path/rg"), join(world.root, "bin/rg"));
+  const search = rawTool("grep", { pattern: "cellar", path: world.dir });
+  world.model.script({ main: [done()], reviewer: [...hidden.map(read), search, verdict(true)] });
+
+  await (await world.loop()).rests("ended(done)");
+  const { results } = await world.model.request({ kind: "reviewer", step: 4 });
+  assertLacks(results.join(), "hunter2");
+  assertIncludes(results[3], "the cellar is flooded");
 });
 
 test("a patch runs unasked inside the folder, and asks to move a file out of it", async (world) => {

@@ -3,7 +3,18 @@
 import assert from "node:assert/strict";
 
 import { assertIncludes, assertLacks, inOrder } from "../support/fixtures.mjs";
-import { costing, done, Gate, hang, httpFault, rawTool, shell, subagent } from "../support/model/index.mjs";
+import {
+  costing,
+  done,
+  Gate,
+  hang,
+  httpFault,
+  rawTool,
+  read,
+  shell,
+  subagent,
+  verdict,
+} from "../support/model/index.mjs";
 import { asked, configure, on, presetScenarios, subagentScenarios } from "./acp-scenarios.mjs";
 
 const SETTINGS = ".qwen/settings.json";
@@ -66,6 +77,27 @@ test("settings that shut out our tools pause the loop before any turn", async (w
 
   assertIncludes((await session.rests("paused(error)")).detail, "mcp.allowed");
   assert.deepEqual(world.model.requests, []);
+});
+
+test("a file that the user's rules guard is not read unasked, even inside the folder", async (world) => {
+  configure(world, SETTINGS, { permissions: { ask: ["Read(./.env)"] } });
+  world.write(".env", "KEY=hunter2\n");
+  world.model.script([read(".env"), done()]);
+  const session = await world.loop({ review: "off" }, { permissions: "edits" });
+
+  assert.equal((await session.answer(false)).title, "Read .env");
+  await session.rests("ended(done)");
+  assertLacks(world.model.requests.at(-1).text, "hunter2");
+});
+
+test("it reviews for a user who has turned folder trust on", async (world) => {
+  configure(world, SETTINGS, { security: { auth: { selectedType: "openai" }, folderTrust: { enabled: true } } });
+  configure(world, ".qwen/trustedFolders.json", { [world.dir]: "TRUST_FOLDER" });
+  world.write("notes.txt", "the cellar is flooded\n");
+  world.model.script({ main: [done()], reviewer: [rawTool("grep_search", { pattern: "cellar" }), verdict(true)] });
+
+  await (await world.loop()).rests("ended(done)");
+  assertIncludes((await world.model.request({ kind: "reviewer", step: 1 })).results[0], "the cellar is flooded");
 });
 
 test("a turn of its own that fails voids the claim made in it", async (world) => {

@@ -107,7 +107,8 @@ env_key = "OPENAI_API_KEY"
 
   gemini: {
     program: () => "@google/gemini-cli/bundle/gemini.js",
-    setUp({ home, url }) {
+    setUp({ home, url, project }) {
+      writeJson(join(home, ".gemini/trustedFolders.json"), { [project]: "TRUST_FOLDER" });
       writeJson(join(home, ".gemini/settings.json"), {
         general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
         privacy: { usageStatisticsEnabled: false },
@@ -127,18 +128,28 @@ export function pinnedProgram(name) {
   return path;
 }
 
+/** `folder` as an entry of PATH. If an agent is installed there, that is `copy`, with links to all else in it. */
+function withoutAgents(folder, copy) {
+  if (!AGENT_NAMES.some((name) => existsSync(join(folder, name)))) return folder;
+  mkdirSync(copy, { recursive: true });
+  const others = readdirSync(folder).filter((name) => !AGENT_NAMES.includes(name));
+  for (const name of others) symlinkSync(join(folder, name), join(copy, name));
+  return copy;
+}
+
 /**
  * Makes `root/home` and `root/bin`, and returns the whole environment in which only `agents` are
  * installed. Codex refuses a home under the system's temporary folder.
  */
-export function isolate({ root, agents, model, subscription = false }) {
+export function isolate({ root, project, agents, model, subscription = false }) {
   const [home, bin, temp] = ["home", "bin", "tmp"].map((name) => join(root, name));
   for (const folder of [home, bin, temp]) mkdirSync(folder, { recursive: true });
   symlinkSync(process.execPath, join(bin, "node"));
-  const env = { HOME: home, TMPDIR: temp, PATH: `${bin}:/usr/bin:/bin`, SHELL: "/bin/bash", LANG: "C.UTF-8" };
+  const system = ["/usr/bin", "/bin"].map((folder) => withoutAgents(folder, join(root, "system", folder)));
+  const env = { HOME: home, TMPDIR: temp, PATH: [bin, ...system].join(":"), SHELL: "/bin/bash", LANG: "C.UTF-8" };
   for (const name of agents) {
     symlinkSync(pinnedProgram(name), join(bin, name));
-    Object.assign(env, AGENTS[name].setUp({ home, url: `${model.url}/${name}`, subscription }));
+    Object.assign(env, AGENTS[name].setUp({ home, url: `${model.url}/${name}`, project, subscription }));
   }
   return env;
 }

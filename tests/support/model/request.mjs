@@ -10,6 +10,9 @@ const INJECTED = /^\s*(<(system-reminder|environment_context|turn_aborted|sessio
 const HOUSEKEEPING =
   /^(CRITICAL: Respond with TEXT ONLY|\[SUGGESTION MODE|Managed memory has|You are the component that summarizes|## Pending tool call to classify)/;
 
+/** Said to a reviewer that starts in another folder. */
+const UNDER_REVIEW = /The folder under review is (.+)$/;
+
 function kindOf({ prompt, prompts, tools }, { side, subagent }) {
   if (side || tools.length === 0 || HOUSEKEEPING.test(prompt)) return "side";
   if (subagent || prompts[0]?.startsWith(SUBAGENT_MARK)) return "subagent";
@@ -48,7 +51,7 @@ export function normalise(agent, parsed, body, bytes) {
     /** The names of the tools that the model can see. */
     tools,
     conversation,
-    dir: [...text.matchAll(DIALECTS[agent].folder)].at(-1)?.[1].trim(),
+    dir: (UNDER_REVIEW.exec(prompt) ?? [...text.matchAll(DIALECTS[agent].folder)].at(-1))?.[1].trim(),
     model: body.model,
     body,
     bytes,

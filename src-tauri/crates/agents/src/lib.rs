@@ -16,6 +16,7 @@ mod probe;
 mod rpc;
 mod show;
 mod turns;
+mod worktree;
 
 pub use agent::{Agent, fork, start};
 pub use catalogue::{Program, find, list, names};

@@ -1,11 +1,9 @@
-//! Short questions about an agent, asked of its program or its files.
+//! Short questions about an agent, asked of its program.
 
-use std::path::Path;
 use std::time::Duration;
 
 use goal_loop_platform::process::{self, Spec};
 use goal_loop_protocol::{Env, tail};
-use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::Program;
@@ -52,10 +50,4 @@ pub(crate) async fn version(program: &Program, env: &Env) -> Result<String, Stri
     }
     let number = stdout.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
     Ok(crate::show::line(number.unwrap_or(&stdout)))
-}
-
-/// Null if the file is missing or is not JSON.
-pub(crate) fn json_file(path: &Path) -> Value {
-    let text = std::fs::read_to_string(path).unwrap_or_default();
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
 }

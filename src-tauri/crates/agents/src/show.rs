@@ -4,9 +4,13 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use goal_loop_protocol::{Level, StepStatus, ToolCall, ToolKind, ToolStatus, head, one_line, tail};
+use goal_loop_protocol::{
+    Level, PlanStep, Question, StepStatus, ToolCall, ToolKind, ToolStatus, head, one_line, tail,
+};
 use regex::Regex;
 use serde_json::Value;
+
+use crate::json::Json;
 
 const LONGEST_TITLE: usize = 200;
 const LONGEST_TEXT: usize = 32_000;
@@ -58,12 +62,27 @@ pub(crate) fn patch(diff: &str) -> String {
     head(diff, LONGEST_TEXT)
 }
 
+/// A step of a plan, whose words are in the field `text`.
+pub(crate) fn step(item: &Value, text: &str) -> PlanStep {
+    PlanStep { text: item[text].text().into(), status: step_status(item["status"].text()) }
+}
+
 pub(crate) fn step_status(name: &str) -> StepStatus {
     match name {
         "completed" => StepStatus::Completed,
         "in_progress" | "inProgress" => StepStatus::InProgress,
         _ => StepStatus::Pending,
     }
+}
+
+/// From a list of `{question, options: [{label}]}`, with either flag for several choices.
+pub(crate) fn questions(list: &Value) -> Vec<Question> {
+    let read = |item: &Value| Question {
+        text: item["question"].text().into(),
+        options: item["options"].items().iter().map(|option| option["label"].text().into()).collect(),
+        multiple: item["multiSelect"] == true || item["multiple"] == true,
+    };
+    list.items().iter().map(read).collect()
 }
 
 /// A tool's result, which is a string or a list of content blocks.
@@ -82,27 +101,6 @@ pub(crate) fn declined_form(server: &str, message: &str) -> crate::Event {
         line(message)
     );
     crate::Event::Notice { level: Level::Warning, text }
-}
-
-/// Reads JSON whose shape is the agent's to change: what is missing is empty.
-pub(crate) trait Json {
-    fn text(&self) -> &str;
-    fn items(&self) -> &[Value];
-    fn count(&self) -> u64;
-}
-
-impl Json for Value {
-    fn text(&self) -> &str {
-        self.as_str().unwrap_or_default()
-    }
-
-    fn items(&self) -> &[Value] {
-        self.as_array().map_or(&[], Vec::as_slice)
-    }
-
-    fn count(&self) -> u64 {
-        self.as_u64().unwrap_or_default()
-    }
 }
 
 #[cfg(test)]

@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use agent_client_protocol_schema::v1::{
     PermissionOption, PermissionOptionKind, RequestPermissionOutcome, SelectedPermissionOutcome,
 };
-use goal_loop_protocol::{Question, ToolKind};
+use goal_loop_protocol::ToolKind;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::session::Session;
 use super::transcript::Call;
-use crate::show::{self, Json};
+use crate::catalogue::Kind;
+use crate::json::Json;
+use crate::show;
 use crate::{Access, Action, Answer, Event, Launch, Request};
 
 /// The names that agents give to the folder in which a command runs.
@@ -45,7 +47,10 @@ pub(super) fn describe(call: &Call, launch: &Launch) -> Request {
             (format!("Edit {}", call.headline(dir)), detail, Action::Edit(call.paths.clone()))
         }
         (ToolKind::Read | ToolKind::Search, _) if !call.paths.is_empty() => {
-            (format!("Read {}", call.headline(dir)), paths(), Action::Read(call.paths.clone()))
+            // The built-in agents ask about a read inside the folder only when a rule guards it, as for `.env`.
+            let is_routine = launch.program.kind == Kind::Acp;
+            let action = if is_routine { Action::Read(call.paths.clone()) } else { Action::Other };
+            (format!("Read {}", call.headline(dir)), paths(), action)
         }
         _ => {
             let arguments = Some(call.arguments()).filter(|text| !text.is_empty());
@@ -60,14 +65,8 @@ fn other_folder(call: &Call, dir: &Path) -> Option<PathBuf> {
     named.map(|folder| dir.join(folder)).find(|folder| folder != dir)
 }
 
-/// From a list of `{question, options: [{label}]}`, with a flag for several choices.
-pub(super) fn questions(list: &Value, multiple_flag: &str) -> Request {
-    let read = |item: &Value| Question {
-        text: item["question"].text().into(),
-        options: item["options"].items().iter().map(|option| option["label"].text().into()).collect(),
-        multiple: item[multiple_flag] == true,
-    };
-    let questions: Vec<_> = list.items().iter().map(read).collect();
+pub(super) fn questions(list: &Value) -> Request {
+    let questions = show::questions(list);
     let detail = questions.iter().map(|question| &*question.text).collect::<Vec<_>>().join("\n");
     request("The agent has a question", detail, Action::Ask(questions))
 }

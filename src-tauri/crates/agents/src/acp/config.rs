@@ -6,7 +6,7 @@ use goal_loop_protocol::Env;
 use serde_json::Value;
 
 use crate::catalogue::{home, variable};
-use crate::{Access, Fault, Launch};
+use crate::{Fault, Launch};
 
 /// JSON with comments, as these agents read it.
 pub(super) fn parse(text: &str) -> Option<Value> {
@@ -41,11 +41,10 @@ pub(super) fn merge(base: &mut Value, layer: Value) {
     }
 }
 
-/// Returns the file's path. The name holds the role, since a reviewer may share the folder.
-pub(super) fn write(launch: &Launch, name: &str, content: &str) -> Result<String, Fault> {
-    let role = if launch.access == Access::ReadOnly { "reviewer" } else { "worker" };
-    let path = launch.scratch.join(format!("{role}-{name}"));
-    goal_loop_platform::create_private_dir(&launch.scratch)
+/// Writes a file below the session's private folder, and returns its path.
+pub(super) fn write(launch: &Launch, name: impl AsRef<Path>, content: &str) -> Result<String, Fault> {
+    let path = launch.scratch.join(name);
+    goal_loop_platform::create_private_dir(path.parent().unwrap_or(&launch.scratch))
         .and_then(|()| goal_loop_platform::write_private(&path, content.as_bytes()))
         .map_err(|error| Fault::delivery(format!("Could not write {}: {error}", path.display())))?;
     Ok(path.to_string_lossy().into())

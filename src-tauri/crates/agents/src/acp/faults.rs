@@ -1,8 +1,7 @@
 //! How a turn came out, and when an agent's own retries have gone on long enough.
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use agent_client_protocol_schema::v1::StopReason;
+use goal_loop_platform::now;
 use goal_loop_protocol::{Level, Millis};
 use serde::Deserialize;
 
@@ -14,10 +13,6 @@ use crate::{Fault, FaultKind, TurnEnd, show};
 pub(super) const AUTHENTICATION_REQUIRED: i64 = -32000;
 /// One retry within this time is left to the agent, which is cheaper than sending the prompt again.
 const QUICK_RETRY: Millis = 7000;
-
-pub(super) fn now() -> Millis {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as Millis)
-}
 
 pub(super) fn read(refusal: &Refusal) -> Fault {
     let Refusal { code, message, data } = refusal;

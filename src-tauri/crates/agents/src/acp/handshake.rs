@@ -1,5 +1,6 @@
 //! From a new process to an open conversation.
 
+use std::path::Path;
 use std::time::Duration;
 
 use agent_client_protocol_schema::v1::{
@@ -11,8 +12,8 @@ use serde_json::{Value, json};
 
 use super::faults;
 use super::session::Session;
+use crate::json::Json;
 use crate::rpc::{Refusal, Rpc};
-use crate::show::Json;
 use crate::{Fault, FaultKind, Launch};
 
 const PROTOCOL_VERSION: u64 = 1;
@@ -56,8 +57,13 @@ pub(super) async fn greet(rpc: &mut Rpc, meta: Value) -> Result<Abilities, Fault
     Ok(Abilities { http: able["mcpCapabilities"]["http"] == true, reopen, fork })
 }
 
-/// Begins the launch's conversation or reopens it, with our tools.
-pub(super) async fn open(rpc: &mut Rpc, able: &Abilities, launch: &Launch) -> Result<(String, Offer), Fault> {
+/// Reopens the launch's conversation, or begins one in `workplace`, with our tools.
+pub(super) async fn open(
+    rpc: &mut Rpc,
+    able: &Abilities,
+    launch: &Launch,
+    workplace: &Path,
+) -> Result<(String, Offer), Fault> {
     if !able.http {
         return Err(Fault::delivery(format!(
             "{} cannot reach MCP servers over HTTP (it does not declare `mcpCapabilities.http`), so it \
@@ -71,7 +77,7 @@ pub(super) async fn open(rpc: &mut Rpc, able: &Abilities, launch: &Launch) -> Re
     if let Some(id) = &launch.conversation {
         return Ok((id.clone(), reopen(rpc, able, launch, json!([server])).await?));
     }
-    let params = json!({"cwd": launch.dir.to_string_lossy(), "mcpServers": [server]});
+    let params = json!({"cwd": workplace.to_string_lossy(), "mcpServers": [server]});
     let reply = rpc.call("session/new", params).await?.map_err(|refusal| faults::read(&refusal))?;
     let id = reply["sessionId"].as_str().ok_or_else(|| rpc.pipe.fault("The agent opened no session."))?;
     Ok((id.into(), Offer(reply)))

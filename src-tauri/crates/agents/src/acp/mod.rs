@@ -3,6 +3,7 @@
 
 mod approvals;
 mod config;
+mod desk;
 mod faults;
 mod gemini;
 mod handshake;
@@ -84,10 +85,11 @@ async fn fork_with<P: Preset>(launch: &Launch, link: &mut Link) -> Option<String
 
 async fn drive<P: Preset>(launch: &Launch, link: &mut Link) -> Result<Infallible, Fault> {
     let (mut preset, spec) = P::start(launch).await?;
+    let workplace = spec.dir.clone();
     let mut rpc = Rpc::new(link.spawn(spec)?);
     let abilities = handshake::greet(&mut rpc, preset.greeting()).await?;
-    let (id, offer) = handshake::open(&mut rpc, &abilities, launch).await?;
-    let mut session = Session::new(launch, rpc, id);
+    let (id, offer) = handshake::open(&mut rpc, &abilities, launch, &workplace).await?;
+    let mut session = Session::new(launch, rpc, id, workplace);
     let models = handshake::choose_model(&mut session, &offer).await?;
     preset.prepare(&mut session, &offer).await?;
     // A loaded conversation is replayed, and the session drops what it hears before its first turn.

@@ -8,8 +8,8 @@ use super::handshake::Offer;
 use super::preset::Preset;
 use super::session::Session;
 use super::updates::UPDATE;
+use crate::json::Json;
 use crate::rpc::{Message, Reply};
-use crate::show::Json;
 use crate::{Access, Event, Fault, Launch, TurnEnd, Usage};
 
 /// The usual names of a mode that changes nothing.

@@ -1,6 +1,7 @@
 //! The turns of one open conversation.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use goal_loop_protocol::{Level, ToolKind};
@@ -8,6 +9,7 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::approvals::{self, Pending};
+use super::desk;
 use super::transcript::Transcript;
 use crate::rpc::Rpc;
 use crate::turns::Turns;
@@ -24,6 +26,8 @@ pub(super) struct Session<'a> {
     pub id: String,
     pub transcript: Transcript,
     pub requests: HashMap<String, Pending>,
+    /// The folder that the agent started in, which for a reviewer may not be the session's.
+    workplace: PathBuf,
     turns: Turns,
     exchange: Option<Exchange>,
     has_begun: bool,
@@ -47,13 +51,14 @@ struct Cancelled {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(launch: &'a Launch, rpc: Rpc, id: String) -> Self {
+    pub fn new(launch: &'a Launch, rpc: Rpc, id: String, workplace: PathBuf) -> Self {
         Self {
             launch,
             rpc,
             id,
             transcript: Transcript::new(launch.dir.clone()),
             requests: HashMap::new(),
+            workplace,
             turns: Turns::default(),
             exchange: None,
             has_begun: false,
@@ -90,7 +95,10 @@ impl<'a> Session<'a> {
         self.exchange.as_ref().is_some_and(|exchange| exchange.request == Some(response))
     }
 
-    pub fn prompt(&mut self, turn: u64, text: String) {
+    pub fn prompt(&mut self, turn: u64, mut text: String) {
+        if self.workplace != self.launch.dir {
+            text += &desk::directions(self.launch);
+        }
         self.turns.hold(turn, text);
         self.send_next_prompt();
     }

@@ -3,7 +3,10 @@
 
 use std::collections::VecDeque;
 
+use serde_json::Value;
+
 use crate::Usage;
+use crate::json::Json;
 
 /// How many requests may wait for their second report.
 const UNMATCHED_KEPT: usize = 256;
@@ -20,6 +23,12 @@ pub(super) struct Tokens {
 }
 
 impl Tokens {
+    /// Reads the fields with these names. Providers differ on whether output includes thinking, and the total tells.
+    pub fn read(usage: &Value, input: &str, cached: &str, output: &str, total: &str) -> Self {
+        let [input, cached, output, total] = [input, cached, output, total].map(|name| usage[name].count());
+        Self { input, cached, output, thinking: total.saturating_sub(input + output) }
+    }
+
     /// Both reports of a request agree on this, and carry no common id.
     fn size(self) -> u64 {
         self.input + self.output

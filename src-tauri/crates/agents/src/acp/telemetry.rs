@@ -15,7 +15,7 @@ use super::session::Session;
 use super::spend::Tokens;
 use crate::Fault;
 use crate::catalogue::variable;
-use crate::show::Json;
+use crate::json::Json;
 
 const LARGEST_BATCH: usize = 64 << 20;
 
@@ -99,11 +99,15 @@ fn flatten(batch: &Value) -> Vec<Value> {
     scopes.flat_map(|scope| scope["logRecords"].items()).map(flat).collect()
 }
 
-/// Of an `api_response` record. Providers differ on whether output includes thinking, and the total tells.
+/// Of an `api_response` record.
 pub(super) fn tokens(record: &Value) -> Tokens {
-    let (input, output) = (record["input_token_count"].count(), record["output_token_count"].count());
-    let thinking = record["total_token_count"].count().saturating_sub(input + output);
-    Tokens { input, cached: record["cached_content_token_count"].count(), output, thinking }
+    Tokens::read(
+        record,
+        "input_token_count",
+        "cached_content_token_count",
+        "output_token_count",
+        "total_token_count",
+    )
 }
 
 pub(super) fn is_compaction(record: &Value) -> bool {

@@ -1,7 +1,7 @@
 //! Reads the messages of the plain protocol.
 
 use agent_client_protocol_schema::v1 as acp;
-use goal_loop_protocol::{Level, PlanStep, StepStatus, ToolKind, ToolStatus};
+use goal_loop_protocol::{Level, ToolKind, ToolStatus};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -9,8 +9,9 @@ use super::approvals;
 use super::preset::Preset;
 use super::session::Session;
 use super::transcript::Call;
+use crate::json::Json;
 use crate::rpc::{METHOD_NOT_FOUND, Message};
-use crate::show::{self, Json};
+use crate::show;
 use crate::{Access, Event, Fault};
 
 pub(super) const UPDATE: &str = "session/update";
@@ -66,7 +67,10 @@ fn update(raw: &Value, session: &mut Session, preset: &impl Preset) {
             tool(raw, session, preset);
         }
         Ok(ToolCallUpdate(_)) => tool(raw, session, preset),
-        Ok(Plan(plan)) => session.emit(Event::Plan(plan.entries.into_iter().map(step).collect())),
+        Ok(Plan(_)) => {
+            let steps = raw["entries"].items().iter().map(|entry| show::step(entry, "content"));
+            session.emit(Event::Plan(steps.collect()));
+        }
         Ok(CompactionUpdate(update)) if update.status == acp::CompactionStatus::Completed => {
             session.emit(Event::Compacted);
         }
@@ -88,15 +92,6 @@ fn text(chunk: acp::ContentChunk, thinking: bool, parent: Option<String>, sessio
         let message = chunk.message_id.map(|id| id.to_string());
         session.transcript.text(parent, thinking, message, content.text);
     }
-}
-
-fn step(entry: acp::PlanEntry) -> PlanStep {
-    let status = match entry.status {
-        acp::PlanEntryStatus::InProgress => StepStatus::InProgress,
-        acp::PlanEntryStatus::Completed => StepStatus::Completed,
-        _ => StepStatus::Pending,
-    };
-    PlanStep { text: entry.content, status }
 }
 
 fn tool(raw: &Value, session: &mut Session, preset: &impl Preset) {

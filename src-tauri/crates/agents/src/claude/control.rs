@@ -7,8 +7,8 @@ use uuid::Uuid;
 
 use super::failure;
 use crate::Fault;
+use crate::json::Json;
 use crate::pipe::{PATIENCE, Pipe};
-use crate::show::Json;
 
 pub(super) struct Control {
     pipe: Pipe,

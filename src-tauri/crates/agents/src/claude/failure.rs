@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::fault::{classify, limit};
-use crate::show::Json;
+use crate::json::Json;
 use crate::{Fault, FaultKind, TurnEnd};
 
 /// More waiting than this for one model request is left to the loop, which shows it and counts it as free.

@@ -4,6 +4,7 @@ use goal_loop_platform::process::Spec;
 use goal_loop_protocol::{Permissions, tool};
 use serde_json::{Value, json};
 
+use super::trust;
 use crate::{Access, Launch};
 
 /// Enough to ride out a blip or renew a token. After that the loop's own back-off takes over.
@@ -20,8 +21,8 @@ const PROTOCOL: &[&str] = &[
 /// Its own goals would drive the session beside ours, and in its own worktree no check would see its work.
 const NEVER: &str = "ProposeGoal,EnterWorktree";
 
-/// No tool that writes is loaded, so no rule of the user's can allow one. The folder's settings are left
-/// out because the agent under review could have written them.
+/// No tool that writes is loaded, so no rule of the user's can allow one. The folder's settings and
+/// instructions are left out because the agent under review could have written them.
 #[rustfmt::skip]
 const READ_ONLY: &[&str] = &[
     "--tools", "Read,Grep,Glob",
@@ -43,6 +44,15 @@ pub(super) fn spec(launch: &Launch, conversation: &[&str]) -> Spec {
     let args = [PROTOCOL, access, &["--allowedTools", &ours], conversation].concat();
     let mut spec = launch.program.spec(&args, &launch.dir, &launch.env);
     spec.args.extend(launch.model.iter().map(|model| format!("--model={model}")));
+    if launch.access == Access::ReadOnly {
+        spec.env.insert("CLAUDE_CODE_DISABLE_CLAUDE_MDS".into(), "1".into());
+    } else if trust::shuts_out_project(launch) {
+        let rules = trust::restrictions(&launch.dir).to_string();
+        spec.args.extend(["--setting-sources", "user", "--settings", &rules].map(String::from));
+        // Its instructions are only text, and are still read.
+        spec.args.push(format!("--add-dir={}", launch.dir.display()));
+        spec.env.insert("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD".into(), "1".into());
+    }
     spec.env.entry("CLAUDE_CODE_MAX_RETRIES".into()).or_insert(RETRIES.into());
     spec.env.insert("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".into(), "1".into());
     // A request does not say where its command runs, and a check's name means another program elsewhere.

@@ -11,10 +11,11 @@ mod spend;
 mod subagents;
 mod tools;
 mod transcript;
+mod trust;
 
 use std::convert::Infallible;
 
-use goal_loop_protocol::{Account, ModelInfo, tool};
+use goal_loop_protocol::{Account, Level, ModelInfo, tool};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -23,7 +24,7 @@ use control::Control;
 use session::Session;
 
 use crate::agent::Link;
-use crate::show::Json;
+use crate::json::Json;
 use crate::{Event, Fault, Launch};
 
 pub(crate) const AUTO_ASKS_FOR: &str = "What Claude Code's auto mode does not judge safe. Where that mode is not \
@@ -39,6 +40,9 @@ pub(crate) async fn run(launch: &Launch, link: &mut Link) -> Result<Infallible, 
         Account::Subscription => None,
         Account::ApiKey | Account::Unknown => control.call(spend::request()).await?.ok(),
     };
+    if trust::shuts_out_project(launch) {
+        link.notice(Level::Warning, trust::LEFT_OUT).await;
+    }
     link.emit(Event::Ready { models: hello["models"].items().iter().map(model).collect() }).await;
     Session::new(control, launch, id, earlier_spend).run(link).await
 }

@@ -4,7 +4,8 @@ use goal_loop_protocol::PlanStep;
 use serde_json::Value;
 
 use crate::Event;
-use crate::show::{Json, step_status};
+use crate::json::Json;
+use crate::show::{self, step_status};
 
 #[derive(Default)]
 pub(super) struct Plan(Vec<(String, PlanStep)>);
@@ -35,8 +36,5 @@ impl Plan {
 }
 
 fn step(item: &Value, text: &str) -> (String, PlanStep) {
-    (
-        item["id"].text().into(),
-        PlanStep { text: item[text].text().into(), status: step_status(item["status"].text()) },
-    )
+    (item["id"].text().into(), show::step(item, text))
 }

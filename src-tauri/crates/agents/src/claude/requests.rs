@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use goal_loop_protocol::{Question, ToolKind};
+use goal_loop_protocol::ToolKind;
 use serde_json::{Value, json};
 
 use super::tools;
-use crate::show::{self, Json};
+use crate::json::Json;
+use crate::show;
 use crate::{Action, Answer, Request};
 
 const QUESTION: &str = "AskUserQuestion";
@@ -20,8 +21,7 @@ pub(super) fn describe(id: &str, request: &Value, dir: &Path) -> Request {
             || request["matched_ask_rule"].is_object();
     let (title, detail, action) = match call.tool {
         _ if name == QUESTION => {
-            let questions = input["questions"].items().iter().map(question).collect();
-            ("Answer a question".into(), String::new(), Action::Ask(questions))
+            ("Answer a question".into(), String::new(), Action::Ask(show::questions(&input["questions"])))
         }
         _ if name == "ExitPlanMode" => {
             ("Carry out its plan".into(), input["plan"].text().into(), Action::Other)
@@ -48,14 +48,6 @@ pub(super) fn describe(id: &str, request: &Value, dir: &Path) -> Request {
         action => action,
     };
     Request { id: id.into(), title: show::line(&title), detail, action }
-}
-
-fn question(question: &Value) -> Question {
-    Question {
-        text: question["question"].text().into(),
-        options: question["options"].items().iter().map(|option| option["label"].text().into()).collect(),
-        multiple: question["multiSelect"] == true,
-    }
 }
 
 pub(super) fn response(mut request: Value, answer: Answer) -> Value {

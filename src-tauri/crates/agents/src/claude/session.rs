@@ -14,7 +14,7 @@ use super::spend::{self, Spend};
 use super::subagents::Background;
 use super::transcript::Transcript;
 use crate::agent::Link;
-use crate::show::Json;
+use crate::json::Json;
 use crate::turns::Turns;
 use crate::{Command, Event, Fault, Launch, TurnEnd};
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use crate::show::Json;
+use crate::json::Json;
 use crate::{Event, Usage};
 
 pub(super) fn request() -> Value {

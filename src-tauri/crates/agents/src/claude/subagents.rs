@@ -7,7 +7,7 @@ use serde_json::Value;
 use tokio::sync::oneshot;
 
 use crate::Event;
-use crate::show::Json;
+use crate::json::Json;
 
 /// How far a call to our tools may run ahead of the message that tells of it.
 const CALL_LEAD: Duration = Duration::from_secs(3);

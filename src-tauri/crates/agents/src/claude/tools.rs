@@ -6,7 +6,8 @@ use std::path::Path;
 use goal_loop_protocol::{ToolCall, ToolKind, tool};
 use serde_json::Value;
 
-use crate::show::{self, Json};
+use crate::json::Json;
+use crate::show;
 
 pub(super) fn file(input: &Value) -> &str {
     input["file_path"].as_str().unwrap_or(input["notebook_path"].text())

@@ -11,7 +11,8 @@ use super::subagents::Callers;
 use super::tools;
 use crate::Event;
 use crate::calls::{Call, Calls};
-use crate::show::{self, Json};
+use crate::json::Json;
+use crate::show;
 
 #[derive(Default)]
 pub(super) struct Transcript {

@@ -8,7 +8,7 @@ use toml_edit::DocumentMut;
 
 use crate::agent::Link;
 use crate::catalogue::{home, variable};
-use crate::{Program, probe};
+use crate::{Program, json, probe};
 
 fn folder(env: &Env) -> Option<PathBuf> {
     variable(env, "CODEX_HOME").map(PathBuf::from).or_else(|| Some(home(env)?.join(".codex")))
@@ -23,7 +23,7 @@ fn key_variable(env: &Env) -> Option<String> {
 
 /// Unknown where the sign-in is kept in the system's keyring.
 pub(crate) fn account(env: &Env) -> Account {
-    let auth = folder(env).map(|folder| probe::json_file(&folder.join("auth.json"))).unwrap_or_default();
+    let auth = folder(env).map(|folder| json::file(&folder.join("auth.json"))).unwrap_or_default();
     if key_variable(env).is_some() || auth["auth_mode"] == "apikey" {
         Account::ApiKey
     } else if auth["tokens"].is_object() {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::fault::{classify, limit};
-use crate::show::Json;
+use crate::json::Json;
 use crate::{Fault, FaultKind, TurnEnd};
 
 /// Codex tries a WebSocket five times before it turns to plain HTTP, which may well work.

@@ -5,7 +5,8 @@ use std::path::Path;
 use goal_loop_protocol::{ToolCall, ToolKind, tool};
 use serde_json::Value;
 
-use crate::show::{self, Json};
+use crate::json::Json;
+use crate::show;
 
 /// The call and its signature. None for an item that is no tool call.
 pub(super) fn describe(item: &Value, dir: &Path) -> Option<(ToolCall, String)> {

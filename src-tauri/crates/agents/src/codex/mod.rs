@@ -20,8 +20,8 @@ pub(crate) use account::{account, signed_in};
 use session::Session;
 
 use crate::agent::Link;
+use crate::json::Json;
 use crate::rpc::Rpc;
-use crate::show::Json;
 use crate::{Event, Fault, Launch};
 
 pub(crate) const AUTO_ASKS_FOR: &str = "What must leave Codex's sandbox: the network, and writing outside the \

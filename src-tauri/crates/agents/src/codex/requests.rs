@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use goal_loop_protocol::Question;
 use serde_json::{Value, json};
 
 use super::items;
-use crate::show::{self, Json};
+use crate::json::Json;
+use crate::show;
 use crate::{Action, Answer, Request};
 
 const COMMAND: &str = "item/commandExecution/requestApproval";
@@ -42,8 +42,7 @@ pub(super) fn describe(
             ("Widen its sandbox for this turn".into(), detail.trim().into(), Action::Other)
         }
         QUESTION => {
-            let questions = params["questions"].items().iter().map(question).collect();
-            ("Answer a question".into(), String::new(), Action::Ask(questions))
+            ("Answer a question".into(), String::new(), Action::Ask(show::questions(&params["questions"])))
         }
         // Codex asks leave to call an MCP tool with a form that has no fields.
         FORM if params["requestedSchema"]["properties"]
@@ -79,11 +78,6 @@ fn command(params: &Value, dir: &Path) -> (String, String, Action) {
     } else {
         ("Run a command".into(), command.clone(), Action::Command(command))
     }
-}
-
-fn question(question: &Value) -> Question {
-    let options = question["options"].items().iter().map(|option| option["label"].text().into()).collect();
-    Question { text: question["question"].text().into(), options, multiple: false }
 }
 
 /// A denial has no room for a note, so the note goes into the thread as a message.

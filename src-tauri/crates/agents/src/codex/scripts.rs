@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use goal_loop_protocol::{ToolCall, ToolKind, ToolStatus};
 use serde_json::Value;
 
-use crate::show::{self, Json};
+use crate::json::Json;
+use crate::show;
 
 /// Each thread's running script, for as long as it has made no item.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::path::PathBuf;
 
-use goal_loop_protocol::{Level, PlanStep};
+use goal_loop_protocol::Level;
 use serde_json::{Value, json};
 
 use super::failure::{self, Trouble};
@@ -12,8 +12,9 @@ use super::requests;
 use super::spend::Spend;
 use super::transcript::Transcript;
 use crate::agent::Link;
+use crate::json::Json;
 use crate::rpc::{METHOD_NOT_FOUND, Message, Rpc};
-use crate::show::{self, Json};
+use crate::show;
 use crate::turns::Turns;
 use crate::{Answer, Command, Event, Fault, Launch, TurnEnd};
 
@@ -158,9 +159,9 @@ impl Session {
             }
             "item/commandExecution/outputDelta" => self.out.extend(self.transcript.output(key, delta)),
             "item/mcpToolCall/progress" | "item/fileChange/patchUpdated" => self.out.push(Event::Alive),
-            "turn/plan/updated" if main => {
-                self.out.push(Event::Plan(params["plan"].items().iter().map(step).collect()))
-            }
+            "turn/plan/updated" if main => self.out.push(Event::Plan(
+                params["plan"].items().iter().map(|item| show::step(item, "step")).collect(),
+            )),
             "thread/tokenUsage/updated" => {
                 let in_turn = self.running.get(thread).is_some_and(|turn| params["turnId"] == *turn);
                 if let Some(usage) = self.spend.count(thread, &params["tokenUsage"], in_turn) {
@@ -253,8 +254,4 @@ impl Session {
             self.rpc.refuse(&id, METHOD_NOT_FOUND, &format!("Goal Loop does not support {method}."));
         }
     }
-}
-
-fn step(step: &Value) -> PlanStep {
-    PlanStep { text: step["step"].text().into(), status: show::step_status(step["status"].text()) }
 }

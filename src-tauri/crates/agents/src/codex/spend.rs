@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::Usage;
-use crate::show::Json;
+use crate::json::Json;
 
 /// Each thread's running total, which tells a new count from a repeated one and is otherwise unreliable.
 #[derive(Default)]

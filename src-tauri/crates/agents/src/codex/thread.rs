@@ -1,12 +1,15 @@
 //! Opens a thread with our tools and the session's permissions. Codex saves none of this configuration.
 
+use std::path::Path;
+
 use goal_loop_protocol::{Level, Permissions, tool};
 use serde_json::{Value, json};
 
 use super::require;
 use crate::agent::Link;
+use crate::json::Json;
 use crate::rpc::Rpc;
-use crate::show::{self, Json};
+use crate::show;
 use crate::{Access, Fault, Launch};
 
 /// What acts outside the sandbox, or has a say of its own.
@@ -58,7 +61,10 @@ async fn worker(rpc: &mut Rpc, permissions: Permissions, link: &Link) -> Result<
     let asking =
         |sandbox, policy| json!({"sandbox": sandbox, "approvalPolicy": policy, "approvalsReviewer": "user"});
     if permissions == Permissions::Full {
-        return Ok(asking("danger-full-access", "on-request"));
+        // With `never` it would refuse what it wants to ask about. Its 4 kB on leaving the sandbox do not apply.
+        let mut params = asking("danger-full-access", "on-request");
+        params["config"]["include_permissions_instructions"] = json!(false);
+        return Ok(params);
     }
     Ok(match (sandbox_fault(rpc).await?, permissions) {
         (None, Permissions::Auto) => json!({"sandbox": "workspace-write", "approvalPolicy": "on-request"}),
@@ -78,7 +84,7 @@ async fn reviewer(rpc: &mut Rpc, launch: &Launch) -> Result<Value, Fault> {
         let remedy = "Choose another agent as the reviewer.";
         return Err(Fault::delivery(format!("Codex cannot review without its sandbox ({why}). {remedy}")));
     }
-    let users = require(rpc, "config/read", json!({"cwd": launch.dir})).await?;
+    let users = require(rpc, "config/read", json!({})).await?;
     let servers = users["config"]["mcp_servers"].as_object().into_iter().flat_map(|servers| servers.keys());
     let servers: serde_json::Map<_, _> =
         servers.map(|name| (name.clone(), json!({"enabled": false}))).collect();
@@ -87,6 +93,8 @@ async fn reviewer(rpc: &mut Rpc, launch: &Launch) -> Result<Value, Fault> {
     goal_loop_platform::create_private_dir(&closed)
         .map_err(|error| Fault::delivery(format!("Could not create {}: {error}", closed.display())))?;
     let profile = json!({"filesystem": {":root": "read", closed.to_string_lossy(): "deny"}});
+    // The agent under review could have written the project's configuration and instructions.
+    let untrusted = |folder: &Path| (folder.display().to_string(), json!({"trust_level": "untrusted"}));
     Ok(json!({
         "approvalPolicy": "never",
         "permissions": "goal_loop_review",
@@ -95,6 +103,8 @@ async fn reviewer(rpc: &mut Rpc, launch: &Launch) -> Result<Value, Fault> {
             "features": NOT_FOR_REVIEWERS.into_iter().map(|feature| (feature, false)).collect::<Value>(),
             "mcp_servers": servers,
             "notify": [],
+            "projects": launch.dir.ancestors().map(untrusted).collect::<Value>(),
+            "project_doc_max_bytes": 0,
         },
     }))
 }

@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::items;
 use super::scripts::Scripts;
 use crate::calls::{Call, Calls};
-use crate::show::{self, Json};
+use crate::json::Json;
+use crate::show;
 use crate::{Event, TurnEnd};
 
 #[derive(Default)]

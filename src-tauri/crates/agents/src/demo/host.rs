@@ -5,7 +5,7 @@ use std::io;
 use reqwest::header::{ACCEPT, HeaderMap};
 use serde_json::{Value, json};
 
-use crate::{ToolHost, show::Json};
+use crate::{ToolHost, json::Json};
 
 const PROTOCOL: &str = "2025-06-18";
 const SESSION_HEADER: &str = "mcp-session-id";

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::acp::config;
 use crate::catalogue::variable;
-use crate::show::Json;
+use crate::json::Json;
 
 const KEY_VARIABLES: [&str; 6] = [
     "ANTHROPIC_API_KEY",
@@ -21,15 +21,7 @@ const KEY_VARIABLES: [&str; 6] = [
 pub(in crate::acp) fn account(env: &Env) -> Account {
     let credentials =
         config::read(&config::folder(env, "XDG_DATA_HOME", ".local/share").join("opencode/auth.json"));
-    let folder = config::folder(env, "XDG_CONFIG_HOME", ".config").join("opencode");
-    let files = ["config.json", "opencode.json", "opencode.jsonc"].map(|name| folder.join(name));
-    let mut settings = json!({});
-    for file in files.into_iter().chain(variable(env, "OPENCODE_CONFIG").map(Into::into)) {
-        if let layer @ Value::Object(_) = config::read(&file) {
-            config::merge(&mut settings, layer);
-        }
-    }
-
+    let settings = user_settings(env);
     let of = |provider: &str| match credentials[provider]["type"].as_str() {
         Some("oauth") => Some(Account::Subscription),
         Some(_) => Some(Account::ApiKey),
@@ -48,4 +40,16 @@ pub(in crate::acp) fn account(env: &Env) -> Account {
         return Account::ApiKey;
     }
     accounts.first().copied().unwrap_or(Account::Unknown)
+}
+
+fn user_settings(env: &Env) -> Value {
+    let folder = config::folder(env, "XDG_CONFIG_HOME", ".config").join("opencode");
+    let files = ["config.json", "opencode.json", "opencode.jsonc"].map(|name| folder.join(name));
+    let mut settings = json!({});
+    for file in files.into_iter().chain(variable(env, "OPENCODE_CONFIG").map(Into::into)) {
+        if let layer @ Value::Object(_) = config::read(&file) {
+            config::merge(&mut settings, layer);
+        }
+    }
+    settings
 }

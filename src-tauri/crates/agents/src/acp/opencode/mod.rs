@@ -11,6 +11,7 @@ mod server;
 use std::collections::HashMap;
 
 use futures::StreamExt;
+use goal_loop_platform::now;
 use goal_loop_platform::process::Spec;
 use goal_loop_protocol::{Millis, PlanStep, tool};
 use reqwest::Method;
@@ -20,15 +21,17 @@ pub(super) use self::account::account;
 use self::parts::Parts;
 use self::requests::Requests;
 use self::server::{Events, Server};
+use super::desk;
 use super::faults::{self, Retry};
 use super::handshake::Offer;
 use super::preset::Preset;
 use super::session::Session;
 use super::updates::{PERMISSION, UPDATE};
 use crate::fault::classify;
+use crate::json::Json;
 use crate::rpc::{Message, Reply};
-use crate::show::{self, Json};
-use crate::{Answer, Event, Fault, FaultKind, Launch, TurnEnd};
+use crate::show;
+use crate::{Access, Answer, Event, Fault, FaultKind, Launch, TurnEnd};
 
 pub(super) struct OpenCode {
     server: Server,
@@ -55,6 +58,10 @@ struct Progress {
 impl Preset for OpenCode {
     async fn start(launch: &Launch) -> Result<(Self, Spec), Fault> {
         let mut spec = launch.program.spec(&["acp"], &launch.dir, &launch.env);
+        if launch.access == Access::ReadOnly {
+            // `OPENCODE_DISABLE_PROJECT_CONFIG` would still run the project's plugins.
+            spec.dir = desk::prepare(launch, "opencode.json", &json!({"lsp": false, "snapshot": false}))?;
+        }
         let server = Server::reserve(&mut spec)?;
         rules::configure(&mut spec.env, launch.access)?;
         let (parts, requests, turn, background) = Default::default();
@@ -70,7 +77,7 @@ impl Preset for OpenCode {
         self.requests.open_folders = rules::open_folders(agent_rules);
 
         let mut changes = json!({});
-        let wanted = rules::for_session(session.launch.access, agent_rules);
+        let wanted = rules::for_session(session.launch, agent_rules);
         if !stored["permission"].items().ends_with(&wanted) {
             changes["permission"] = json!(wanted);
         }
@@ -247,13 +254,14 @@ fn retry(status: &Value) -> Retry {
     let lower = message.to_lowercase();
     let is_limit = status["action"].is_object()
         || ["limit", "quota", "too many", "429"].iter().any(|word| lower.contains(word));
-    Retry { message, attempt, at, is_reset: is_limit && at - faults::now() > longest_back_off }
+    Retry { message, attempt, at, is_reset: is_limit && at - now() > longest_back_off }
 }
 
 fn plan(todos: &Value) -> Vec<PlanStep> {
-    let step = |todo: &Value| PlanStep {
-        text: todo["content"].text().into(),
-        status: show::step_status(todo["status"].text()),
-    };
-    todos.items().iter().filter(|todo| todo["status"] != "cancelled").map(step).collect()
+    todos
+        .items()
+        .iter()
+        .filter(|todo| todo["status"] != "cancelled")
+        .map(|todo| show::step(todo, "content"))
+        .collect()
 }

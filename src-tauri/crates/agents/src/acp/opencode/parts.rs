@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use crate::acp::session::Session;
 use crate::acp::transcript::Call;
-use crate::show::{self, Json};
+use crate::json::Json;
+use crate::show;
 use crate::{Event, Usage};
 
 #[derive(Default)]

@@ -9,11 +9,12 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::parts;
+use super::rules::OUTSIDE;
 use super::server::Server;
 use crate::acp::approvals::{self, Pending};
 use crate::acp::session::Session;
 use crate::acp::transcript::Call;
-use crate::show::Json;
+use crate::json::Json;
 use crate::{Access, Action, Answer, Event, Fault, Request};
 
 #[derive(Default)]
@@ -29,12 +30,12 @@ pub(super) struct Requests {
     repeat: Option<Value>,
 }
 
-#[derive(Default)]
 struct Asked {
     /// 0 for a permission.
     questions: usize,
     /// The call and its action.
     subject: String,
+    reaches_outside: bool,
 }
 
 impl Requests {
@@ -43,7 +44,8 @@ impl Requests {
         if is_main && news["permission"].is_string() {
             self.repeated.push_back(id.into());
         }
-        self.unsettled.insert(id.into(), Asked { questions, ..Asked::default() });
+        let reaches_outside = news["permission"] == OUTSIDE;
+        self.unsettled.insert(id.into(), Asked { questions, reaches_outside, subject: String::new() });
         self.incomplete.push(news.clone());
     }
 
@@ -106,7 +108,7 @@ impl Requests {
             path.components().all(|part| part != Component::ParentDir)
                 && self.open_folders.iter().any(|folder| path.starts_with(folder))
         };
-        news["permission"] == "external_directory" && news["patterns"].items().iter().all(is_open)
+        news["permission"] == OUTSIDE && news["patterns"].items().iter().all(is_open)
     }
 
     pub async fn answer(
@@ -119,7 +121,9 @@ impl Requests {
         if session.requests.remove(request).is_none() {
             return Ok(());
         }
-        if let (Answer::Allow { .. }, Some(asked)) = (&answer, self.unsettled.get(request)) {
+        if let (Answer::Allow { .. }, Some(asked)) = (&answer, self.unsettled.get(request))
+            && asked.reaches_outside
+        {
             self.allowed.insert(asked.subject.clone());
         }
         self.reply(request, answer, server).await
@@ -145,7 +149,7 @@ impl Requests {
 /// None while the call's arguments are still to come.
 fn describe(news: &Value, session: &mut Session) -> Option<Request> {
     if news["questions"].is_array() {
-        return Some(approvals::questions(&news["questions"], "multiple"));
+        return Some(approvals::questions(&news["questions"]));
     }
     let launch = session.launch;
     let Some(id) = news["tool"]["callID"].as_str() else {

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use crate::acp::config;
 use crate::catalogue::variable;
-use crate::show::Json;
-use crate::{Access, Fault};
+use crate::json::Json;
+use crate::{Access, Fault, Launch};
 
 const CONFIG_VARIABLE: &str = "OPENCODE_CONFIG_CONTENT";
 const OUR_TOOLS: &str = "goal_goal_loop_*";
@@ -19,6 +19,8 @@ const MCP_TOOLS: &str = "*_*";
 const MUST_ASK: [&str; 5] = ["edit*", "bash*", "webfetch*", "websearch*", MCP_TOOLS];
 /// The engine has its own rule for a call that is repeated.
 const REPEATED_CALL: &str = "doom_loop*";
+/// The permission to reach outside the folder.
+pub(super) const OUTSIDE: &str = "external_directory";
 const READING_TOOLS: [&str; 4] = ["read", "grep", "glob", "list"];
 
 /// Adds our layer to the configuration of one process.
@@ -57,16 +59,21 @@ fn layer(access: Access) -> Value {
     layer
 }
 
-pub(super) fn for_session(access: Access, agent_rules: &[Value]) -> Vec<Value> {
+pub(super) fn for_session(launch: &Launch, agent_rules: &[Value]) -> Vec<Value> {
     let mut rules = Vec::new();
-    if access == Access::ReadOnly {
+    if launch.access == Access::ReadOnly {
         rules.push(rule("*", "*", "deny"));
         // What the user keeps from the agent stays hidden from a reviewer.
         for name in READING_TOOLS {
             let theirs =
                 agent_rules.iter().filter(|rule| rule["permission"] == name || rule["permission"] == "*");
-            rules.extend(theirs.map(|theirs| rule(name, theirs["pattern"].text(), theirs["action"].text())));
+            for (pattern, action) in theirs.map(|theirs| (theirs["pattern"].text(), theirs["action"].text()))
+            {
+                // A pattern starts at the project, and the reviewer's paths at its desk.
+                rules.extend([rule(name, pattern, action), rule(name, &format!("*/{pattern}"), action)]);
+            }
         }
+        rules.push(rule(OUTSIDE, &launch.dir.join("*").to_string_lossy(), "allow"));
     }
     rules.push(rule(OUR_TOOLS, "*", "allow"));
     rules
@@ -80,7 +87,7 @@ fn rule(name: &str, pattern: &str, action: &str) -> Value {
 /// matches `external_directory`, and would close them.
 pub(super) fn open_folders(agent_rules: &[Value]) -> Vec<PathBuf> {
     let ours = agent_rules.iter().position(|rule| rule["permission"] == MCP_TOOLS).unwrap_or(0);
-    let opens = |rule: &&Value| rule["permission"] == "external_directory" && rule["action"] == "allow";
+    let opens = |rule: &&Value| rule["permission"] == OUTSIDE && rule["action"] == "allow";
     let patterns = agent_rules[..ours].iter().filter(opens).map(|rule| rule["pattern"].text());
     patterns.filter_map(|pattern| pattern.strip_suffix('*')).map(PathBuf::from).collect()
 }

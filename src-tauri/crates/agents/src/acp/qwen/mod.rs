@@ -1,12 +1,16 @@
 //! Qwen Code.
 
+mod account;
+mod launch;
+
 use std::collections::HashSet;
-use std::path::PathBuf;
 
 use goal_loop_platform::process::Spec;
-use goal_loop_protocol::{Account, Env, Level, Millis, Permissions, ToolKind, tool};
+use goal_loop_protocol::{Level, Millis, Permissions, ToolKind};
 use serde_json::{Value, json};
 
+pub(super) use self::account::{account, signed_in};
+use super::approvals;
 use super::faults::{self, Retry};
 use super::handshake::{self, Abilities, Offer};
 use super::preset::Preset;
@@ -15,33 +19,15 @@ use super::spend::{Ledger, Tokens};
 use super::telemetry::{self, Telemetry};
 use super::transcript::Call;
 use super::updates::{PERMISSION, UPDATE};
-use super::{approvals, config};
-use crate::catalogue::variable;
 use crate::fault::classify;
+use crate::json::Json;
 use crate::rpc::{Message, Reply, Rpc};
-use crate::show::Json;
 use crate::{Access, Action, Answer, Event, Fault, Launch, TurnEnd};
 
 pub(crate) const AUTO_ASKS_FOR: &str = "Little: Qwen Code's own classifier allows or blocks each command, and asks \
                                         only when it cannot decide or keeps blocking.";
 
-const DEFAULTS_VARIABLE: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
-const SYSTEM_DEFAULTS: &str = cfg_select! {
-    target_os = "macos" => "/Library/Application Support/QwenCode/system-defaults.json",
-    windows => r"C:\ProgramData\qwen-code\system-defaults.json",
-    _ => "/etc/qwen-code/system-defaults.json",
-};
 const UNASKED_ERROR: &str = "[notification error] ";
-const KEY_VARIABLES: [&str; 4] = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"];
-
-/// Its own goals would drive the session beside ours, and leaving plan mode changes the permissions.
-const NEVER_OFFERED: [&str; 5] =
-    ["get_goal", "update_goal", "propose_goal", "enter_plan_mode", "exit_plan_mode"];
-const READING_TOOLS: &str = "read_file,grep_search,glob,list_directory";
-/// What `--core-tools` leaves in place.
-const NOT_FOR_REVIEWERS: &str = "agent skill exec workflow ask_user_question tool_search tool_call list_agents \
-    send_message task_stop create_sub_session enter_worktree exit_worktree artifact record_artifact record_source \
-    report_findings team_create team_delete team_plan_approval request_shutdown task_create task_update task_list";
 
 pub(super) struct Qwen {
     telemetry: Telemetry,
@@ -58,21 +44,7 @@ pub(super) struct Qwen {
 
 impl Preset for Qwen {
     async fn start(launch: &Launch) -> Result<(Self, Spec), Fault> {
-        let mut args = vec!["--acp", "--approval-mode=default"];
-        if launch.access == Access::ReadOnly {
-            args.extend(["--core-tools", READING_TOOLS, "--allowed-mcp-server-names", tool::SERVER]);
-        }
-        let mut spec = launch.program.spec(&args, &launch.dir, &launch.env);
-
-        let theirs = variable(&launch.env, DEFAULTS_VARIABLE).unwrap_or(SYSTEM_DEFAULTS);
-        let mut defaults = config::read(theirs.as_ref());
-        config::merge(&mut defaults, settings(launch.access));
-        let path = config::write(launch, "qwen.json", &defaults.to_string())?;
-        spec.env.insert(DEFAULTS_VARIABLE.into(), path);
-        spec.env.insert("QWEN_CODE_LEGACY_MCP_BLOCKING".into(), "1".into());
-        // A scheduled prompt runs without any sign of where its turn begins or ends.
-        spec.env.insert("QWEN_CODE_DISABLE_CRON".into(), "1".into());
-
+        let mut spec = launch::spec(launch)?;
         let telemetry = Telemetry::listen().await?;
         telemetry.attach("QWEN", &mut spec.env);
         let qwen = Self {
@@ -93,7 +65,7 @@ impl Preset for Qwen {
     }
 
     async fn prepare(&mut self, session: &mut Session<'_>, offer: &Offer) -> Result<(), Fault> {
-        Telemetry::admit_diversion("QWEN", &user_settings(&session.launch.env), session);
+        Telemetry::admit_diversion("QWEN", &account::user_settings(&session.launch.env), session);
         if session.launch.conversation.is_some() {
             // The user may have given this conversation a goal in Qwen Code itself.
             let _ =
@@ -149,8 +121,7 @@ impl Preset for Qwen {
             Message::Request { id, method, params }
                 if method == PERMISSION && params["toolCall"]["_meta"]["qwenQuestions"].is_array() =>
             {
-                let request =
-                    approvals::questions(&params["toolCall"]["_meta"]["qwenQuestions"], "multiSelect");
+                let request = approvals::questions(&params["toolCall"]["_meta"]["qwenQuestions"]);
                 self.questions.insert(request.id.clone());
                 approvals::ask(id.clone(), params, request, &Call::default(), session);
             }
@@ -263,9 +234,8 @@ impl Qwen {
     fn note_update(&mut self, update: &Value, session: &mut Session) -> bool {
         let meta = &update["_meta"];
         if let Some(usage) = meta.get("usage") {
-            let (input, output) = (usage["inputTokens"].count(), usage["outputTokens"].count());
-            let thinking = usage["totalTokens"].count().saturating_sub(input + output);
-            let tokens = Tokens { input, cached: usage["cachedReadTokens"].count(), output, thinking };
+            let tokens =
+                Tokens::read(usage, "inputTokens", "cachedReadTokens", "outputTokens", "totalTokens");
             session.emit(self.ledger.announce(tokens).map_or(Event::Alive, Event::Usage));
         }
         let text = update["content"]["text"].text();
@@ -292,61 +262,5 @@ impl Qwen {
             "background_notification" => false,
             _ => true,
         }
-    }
-}
-
-/// The lowest layer of its settings. The user's own values win, and lists are joined.
-fn settings(access: Access) -> Value {
-    let ours = tool::ALL.map(|name| format!("mcp__{}__{name}", tool::SERVER));
-    let mut settings = json!({
-        "tools": {"visible": ours, "disabled": NEVER_OFFERED},
-        "permissions": {"allow": ours},
-        // These make requests between turns, which nobody has asked for.
-        "ui": {"enableFollowupSuggestions": false},
-        "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false, "enableAutoSkill": false},
-        // Retries at this level leave no trace in the telemetry.
-        "model": {"generationConfig": {"maxRetries": 0}},
-    });
-    if access == Access::ReadOnly {
-        let disabled: Vec<_> = NOT_FOR_REVIEWERS.split_whitespace().collect();
-        config::merge(&mut settings, json!({"tools": {"disabled": disabled}}));
-    }
-    settings
-}
-
-fn folder(env: &Env) -> PathBuf {
-    config::folder(env, "QWEN_HOME", ".qwen")
-}
-
-fn user_settings(env: &Env) -> Value {
-    config::read(&folder(env).join("settings.json"))
-}
-
-fn has_key(name: &str, env: &Env, settings: &Value) -> bool {
-    variable(env, name).is_some() || settings["env"][name].is_string()
-}
-
-pub(super) fn account(env: &Env) -> Account {
-    let settings = user_settings(env);
-    match settings["security"]["auth"]["selectedType"].text() {
-        "qwen-oauth" => Account::Subscription,
-        _ if has_key("BAILIAN_CODING_PLAN_API_KEY", env, &settings) => Account::Subscription,
-        "" if !KEY_VARIABLES.iter().any(|name| has_key(name, env, &settings)) => Account::Unknown,
-        _ => Account::ApiKey,
-    }
-}
-
-pub(super) fn signed_in(env: &Env) -> Option<bool> {
-    let folder = folder(env);
-    let settings = user_settings(env);
-    let providers = settings["modelProviders"].as_object().into_iter().flat_map(|all| all.values());
-    let mut keys = providers.flat_map(Json::items).map(|model| model["envKey"].text()).chain(KEY_VARIABLES);
-    let auth = &settings["security"]["auth"];
-    if auth["selectedType"] == "qwen-oauth" {
-        Some(folder.join("oauth_creds.json").exists())
-    } else if auth["apiKey"].is_string() || keys.any(|name| has_key(name, env, &settings)) {
-        Some(true)
-    } else {
-        (auth["selectedType"].is_null() && !config::has_dotenv(&folder, env)).then_some(false)
     }
 }

@@ -1,0 +1,115 @@
+//! How Gemini CLI is started. It connects no MCP server, ours included, in a folder that is not trusted,
+//! and in one that is, it runs the project's own hooks and servers.
+
+use std::path::{Path, PathBuf};
+
+use goal_loop_platform::process::Spec;
+use goal_loop_protocol::{Env, Permissions, tool};
+use serde_json::json;
+
+use super::account::{folder, has_key, sign_in_method};
+use crate::acp::{config, desk};
+use crate::catalogue::variable;
+use crate::{Access, Fault, Launch, worktree};
+
+const TRUST_VARIABLE: &str = "GEMINI_CLI_TRUST_WORKSPACE";
+
+/// Leaving plan mode would change the permissions.
+const WORKER_POLICY: &str = r#"
+[[rule]]
+toolName = ["enter_plan_mode", "exit_plan_mode"]
+decision = "deny"
+priority = 999
+
+[[rule]]
+toolName = ["write_todos", "list_background_processes", "read_background_output"]
+decision = "allow"
+priority = 0
+"#;
+
+const REVIEWER_POLICY: &str = r#"
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 990
+
+[[rule]]
+toolName = ["read_file", "list_directory", "glob", "grep_search"]
+decision = "allow"
+priority = 999
+"#;
+
+pub(super) fn spec(launch: &Launch) -> Result<Spec, Fault> {
+    let policy = write_policy(launch)?;
+    let args = ["--acp", "--approval-mode=default", "--admin-policy", &policy];
+    let mut spec = launch.program.spec(&args, &launch.dir, &launch.env);
+    if launch.access == Access::ReadOnly {
+        // An administrator's own policies switch `--admin-policy` off, but not `--policy`.
+        spec.args.extend(["--policy", &policy, "--allowed-mcp-server-names", tool::SERVER].map(String::from));
+        let context = json!({"includeDirectories": [launch.dir.to_string_lossy()]});
+        let settings = json!({"hooksConfig": {"enabled": false}, "context": context});
+        spec.dir = desk::prepare(launch, ".gemini/settings.json", &settings)?;
+    }
+    if may_trust(launch) {
+        spec.env.entry(TRUST_VARIABLE.into()).or_insert("true".into());
+    }
+    // With a key alone it begins a conversation, but will not resume one until a method is chosen.
+    let has_gateway = variable(&launch.env, "GOOGLE_GEMINI_BASE_URL").is_some();
+    if has_key(&launch.env) && !has_gateway && sign_in_method(&launch.env).is_empty() {
+        spec.env.insert("GEMINI_CLI_AUTH_OVERRIDE".into(), "gemini-api-key".into());
+    }
+    Ok(spec)
+}
+
+/// What to do when it has not connected to our tools.
+pub(super) fn remedy(launch: &Launch) -> String {
+    const ADMIT: &str = "`mcp.allowed` and `mcp.excluded` in its settings";
+    if may_trust(launch) {
+        return format!("Check that {ADMIT} admit \"goal\".");
+    }
+    let dir = worktree::origin(&launch.dir).unwrap_or_else(|| launch.dir.clone());
+    let or_full = if users_rule(launch).is_none() { ", or use the permissions `full`" } else { "" };
+    format!(
+        "It connects to none unless it trusts this folder, which also lets the project's own hooks and \
+         servers run. Run `gemini` in {} and trust the folder{or_full}. If it is trusted, check {ADMIT}.",
+        dir.display()
+    )
+}
+
+fn write_policy(launch: &Launch) -> Result<String, Fault> {
+    let rules = if launch.access == Access::ReadOnly { REVIEWER_POLICY } else { WORKER_POLICY };
+    // A rule by `mcpName` loses to any rule for every tool, whatever their priorities.
+    let names = json!(tool::ALL.map(|name| format!("mcp_{}_{name}", tool::SERVER)));
+    let ours = format!("[[rule]]\ntoolName = {names}\ndecision = 'allow'\npriority = 999\n");
+    let policy = config::write(launch, "gemini.toml", &(ours + rules))?;
+    if policy.contains(',') {
+        return Err(Fault::delivery(format!(
+            "Gemini CLI cannot read {policy}, whose path has a comma. Set GOAL_LOOP_HOME to one without."
+        )));
+    }
+    Ok(policy)
+}
+
+/// Whether to tell it that the folder it starts in is trusted. If not, it decides by itself.
+fn may_trust(launch: &Launch) -> bool {
+    let is_ours = launch.access == Access::ReadOnly || launch.dir == launch.scratch;
+    is_ours || users_rule(launch).unwrap_or(launch.access == Access::Work(Permissions::Full))
+}
+
+/// Whether the user trusts the folder, or the one that it is a worktree of. None if they have not said.
+fn users_rule(launch: &Launch) -> Option<bool> {
+    closest_rule(&launch.dir, &launch.env)
+        .or_else(|| closest_rule(&worktree::origin(&launch.dir)?, &launch.env))
+}
+
+fn closest_rule(dir: &Path, env: &Env) -> Option<bool> {
+    let file = variable(env, "GEMINI_CLI_TRUSTED_FOLDERS_PATH");
+    let rules = config::read(&file.map_or_else(|| folder(env).join("trustedFolders.json"), PathBuf::from));
+    let dir = dir.canonicalize().ok()?;
+    let covering = rules.as_object()?.iter().filter(|(path, rule)| {
+        let root = Path::new(path).ancestors().nth(usize::from(*rule == "TRUST_PARENT"));
+        root.and_then(|root| root.canonicalize().ok()).is_some_and(|root| dir.starts_with(root))
+    });
+    let (_, rule) = covering.max_by_key(|(path, _)| path.len())?;
+    Some(rule == "TRUST_FOLDER" || rule == "TRUST_PARENT")
+}
