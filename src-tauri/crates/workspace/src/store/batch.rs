@@ -2,14 +2,16 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::io;
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use gix_object::Write;
+use gix_object::encode::loose_header;
+use tempfile::NamedTempFile;
 
+use super::compress::compress;
 use super::pack::{self, NewPack};
-use super::{Id, Kind, Store, id_of, io_error, locked};
+use super::{Id, Kind, SCRATCH, Store, id_of, locked};
 use crate::error::{Doing, Result};
 
 /// From this many files on, one pack costs less than a file for each object.
@@ -51,16 +53,24 @@ impl<'a> Batch<'a> {
             return self.add_to_pack(kind, content);
         }
         if self.store.read_loose(id, kind).is_none() {
-            // On Windows the library keeps a file that is already there.
-            let _ = fs::remove_file(&path);
-            self.store.loose.write_buf_with_known_id(kind, content, id).map_err(io_error)?;
+            self.add_loose(&path, kind, content)?;
         }
         locked(&self.unflushed).push(path);
         Ok(())
     }
 
+    fn add_loose(&self, path: &Path, kind: Kind, content: &[u8]) -> io::Result<()> {
+        let mut file = NamedTempFile::new_in(self.store.dir.join(SCRATCH))?;
+        file.write_all(&compress(&loose_header(kind, content.len() as u64), content)?)?;
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        // Windows does not replace a file that is read-only.
+        let _ = fs::remove_file(path);
+        file.persist(path)?;
+        Ok(())
+    }
+
     fn add_to_pack(&self, kind: Kind, content: &[u8]) -> io::Result<()> {
-        let entry = pack::compress(kind, content)?;
+        let entry = pack::entry(kind, content)?;
         let full = {
             let mut pack = locked(&self.pack);
             pack.add(entry);

@@ -4,6 +4,7 @@
 //! checked against its id, so what a power loss cut short is never taken for content.
 
 mod batch;
+mod compress;
 mod object;
 mod pack;
 
@@ -54,9 +55,6 @@ impl Store {
     /// Creates what is missing, and clears away what a killed process was writing.
     pub fn prepare(&self) -> Result<()> {
         let _ = fs::remove_dir_all(self.dir.join(SCRATCH));
-        for entry in fs::read_dir(self.loose.path()).into_iter().flatten().flatten().filter(is_unfinished) {
-            let _ = fs::remove_file(entry.path());
-        }
         for folder in [PACKS, SCRATCH, "refs"] {
             create_private_dir(&self.dir.join(folder)).doing("create", &self.dir)?;
         }
@@ -174,11 +172,6 @@ impl Store {
     }
 }
 
-/// The library writes a loose object under such a name, and then renames it.
-fn is_unfinished(entry: &fs::DirEntry) -> bool {
-    entry.file_name().as_encoded_bytes().starts_with(b".tmp")
-}
-
 /// The root cause, such as a full disk, is what the user can act on.
 fn io_error(error: gix_error::Error) -> io::Error {
     io::Error::other(error.probable_cause().to_string())
@@ -189,9 +182,6 @@ fn link_all(from: &Path, to: &Path) -> io::Result<()> {
     for entry in fs::read_dir(from)? {
         let entry = entry?;
         let (from, to) = (entry.path(), to.join(entry.file_name()));
-        if is_unfinished(&entry) {
-            continue;
-        }
         if entry.file_type()?.is_dir() {
             link_all(&from, &to)?;
         } else if !to.exists() && fs::hard_link(&from, &to).is_err() {

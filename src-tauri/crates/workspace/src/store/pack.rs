@@ -3,22 +3,34 @@
 use std::io::{self, Cursor, Write};
 use std::sync::atomic::AtomicBool;
 
-use gix_object::Data;
+use gix_pack::data::entry::Header;
 use gix_pack::data::input::{EntriesToBytesIter, Entry};
 use gix_pack::data::{self, EntryRange};
 use gix_pack::index;
 use gix_utils::progress::Discard;
-use gix_zlib::Compression;
 use goal_loop_platform::files;
 use tempfile::NamedTempFile;
 
+use super::compress::compress;
 use super::{HASH, Kind, PACKS, SCRATCH, Store, io_error};
 
 /// A pack is built in memory, and one thread indexes it while the others fill the next.
 const FULL_BYTES: u64 = 16 << 20;
 
-pub fn compress(kind: Kind, content: &[u8]) -> io::Result<Entry> {
-    Entry::from_data_obj(&Data::new(content, kind, HASH), 0, Compression::BEST_SPEED).map_err(io_error)
+pub fn entry(kind: Kind, content: &[u8]) -> io::Result<Entry> {
+    let header = if kind == Kind::Tree { Header::Tree } else { Header::Blob };
+    let (size, compressed) = (content.len() as u64, compress(&[], content)?);
+    let entry = Entry {
+        header,
+        header_size: header.size(size) as u16,
+        pack_offset: 0,
+        compressed_size: compressed.len() as u64,
+        compressed: Some(compressed),
+        crc32: None,
+        decompressed_size: size,
+        trailer: None,
+    };
+    Ok(Entry { crc32: Some(entry.compute_crc32()), ..entry })
 }
 
 #[derive(Default)]

@@ -14,7 +14,7 @@ fn object(project: &Project, name: &str) -> PathBuf {
 
 #[test]
 fn a_restore_that_needs_a_damaged_object_changes_nothing() {
-    for (files, length) in [(1, 0), (1, 12), (200, 500)] {
+    for (files, length) in [(1, 0), (1, 10), (200, 500)] {
         let mut project = Project::new(&format!("put a; seq {files} | split -l 1"));
         let tree = project.snapshot();
         project.sh("rm x??; put a changed");
