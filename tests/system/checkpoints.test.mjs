@@ -139,6 +139,48 @@ scenario("without checkpoints the loop runs, and diff and restore say why they c
   assert.equal((await session.report()).changes, null);
 });
 
+const SCRIPTED = { agents: ["scripted"] };
+const paths = (files) => files.map(({ path }) => path);
+
+scenario("checkpoints that begin part-way through a loop do not pass for all of it", SCRIPTED, async (world) => {
+  world.model.script(inOrder([shell("echo early > early.txt")], [shell("echo late > late.txt"), done()]));
+  const session = await world.loop({ cap: 1 }, { checkpoints: false });
+  await session.rests("paused(cap)");
+  await session.call("configure", { checkpoints: true });
+  await session.call("raise_cap", { cap: 2 });
+  await session.rests("ended(done)");
+
+  const gap = "Checkpoints were off when the loop began";
+  const { prompt } = world.model.find({ kind: "reviewer" })[0];
+  assertIncludes(prompt, gap, "late.txt");
+  assertLacks(prompt, "since the loop began");
+  const report = await session.report();
+  assert.deepEqual(paths(report.changes), ["late.txt"]);
+  assertIncludes(report.markdown, `check scripts\n\n${gap}`);
+  const diff = await world.cli(["diff", session.id]);
+  assertIncludes(diff.stdout, "+late");
+  assertIncludes(diff.stderr, gap);
+  await assert.rejects(session.call("restore", { checkpoint: "0" }), /no checkpoint "0"/);
+});
+
+scenario("checkpoints that end part-way through a loop say so, and come along in a branch", SCRIPTED, async (world) => {
+  const session = await after(world, "echo early > early.txt");
+  assert.equal((await session.report()).gap, null);
+  await session.call("configure", { checkpoints: false });
+  world.model.script([shell("echo late > late.txt")]);
+  await session.call("raise_cap", { cap: 2 });
+  await session.rests("paused(cap)");
+
+  assertIncludes((await session.report()).markdown, "check scripts\n\nCheckpoints were off later in the loop");
+  const branch = world.session((await session.call("branch")).id);
+  assert.deepEqual(paths((await branch.call("get_diff")).files), ["early.txt"]);
+
+  await session.call("configure", { checkpoints: true });
+  await session.idle();
+  const { gap, changes } = await session.report();
+  assert.deepEqual([gap, paths(changes)], [null, ["early.txt", "late.txt"]]);
+});
+
 scenario("deleting a session frees its checkpoints, and leaves the folder", async (world) => {
   const bytes = 8e6;
   world.write("noise.bin", randomBytes(bytes));

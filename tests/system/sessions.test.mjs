@@ -104,3 +104,42 @@ scenario(
     assert.ok(world.model.find({ kind: "reviewer" })[0].prompt.length < 200_000);
   },
 );
+
+scenario(
+  "a branch keeps the transcript as it stood, whatever becomes of its parent",
+  { agents: ["scripted"], files: lingering.files },
+  async (world) => {
+    world.model.script([shell("echo first"), shell(lingering.command)]);
+    const parent = await world.loop();
+    await lingering.started(world);
+    const branch = world.session((await parent.call("branch")).id);
+    const entries = await branch.entries();
+    const statuses = async (session) => (await session.entries("tool")).map(({ status }) => status);
+    assert.deepEqual(await statuses(branch), ["done", "failed"]);
+    assert.deepEqual(await statuses(parent), ["done", "running"]);
+
+    await parent.call("stop");
+    await parent.idle();
+    await parent.call("delete");
+    await world.restart();
+    assert.deepEqual(ids(await world.call("list_sessions")), [branch.id]);
+    assert.deepEqual(await branch.entries(), entries);
+    await branch.call("restore", { checkpoint: "0" });
+    assert.ok(!world.has("lingering"));
+  },
+);
+
+scenario(
+  "a session that has come to rest keeps the environment that opened it",
+  { agents: ["scripted"], script: [shell("echo $WHO >> who.txt")], settings: { timing: { idle_close: "50ms" } } },
+  async (world) => {
+    const from = (WHO) => ({ env: { ...world.env, WHO } });
+    const session = world.session((await world.call("open", { session: { dir: world.dir } }, from("opener"))).id);
+    for (const text of ["One.", "Two."]) {
+      await session.call("say", { text }, from("other"));
+      await session.idle();
+      await allGone(world.descendants(), 7000);
+    }
+    assert.equal(world.read("who.txt"), "opener\nopener\n");
+  },
+);

@@ -80,3 +80,33 @@ scenario(
     assertIncludes((await post(1)).body, "Done at dawn.");
   },
 );
+
+const RESUMING = { agents: ["scripted"], settings: { resume_after_restart: true, review: "off" } };
+
+scenario("a pause that a restart resumes from is not announced", RESUMING, async (world, context) => {
+  const { posts, post } = await webhook(world, context);
+  world.model.script(inOrder([hang()], [done("Done after all.")]));
+  const session = await world.loop();
+  await world.model.request({ iteration: 1 });
+  await world.restart();
+
+  await session.rests("ended(done)");
+  assertIncludes((await post(1)).body, "Done after all.");
+  assert.equal(posts.length, 1);
+});
+
+scenario("a pause that a restart cannot resume from is announced, once", RESUMING, async (world, context) => {
+  const { posts, post } = await webhook(world, context);
+  world.model.script(inOrder([hang()], [done("Done after all.")]));
+  const session = await world.loop({ cap: 1 });
+  await world.model.request({ iteration: 1 });
+  await world.restart();
+  assertIncludes((await post(1)).body, "paused (interrupted)", "not resumed", "raise-cap");
+
+  await world.restart("SIGTERM");
+  await session.call("raise_cap", { cap: 2 });
+  await session.rests("ended(done)");
+  assertIncludes((await post(2)).body, "Done after all.");
+  assert.equal(posts.length, 2);
+  assert.equal((await session.entries("notice")).filter(({ text }) => text.includes("not resumed")).length, 1);
+});

@@ -1,5 +1,12 @@
 // Each feature through the command line, from the program's start to its exit, with an engine running.
 
+import { execFile, execFileSync } from "node:child_process";
+import { cpSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+
+import { eventually } from "../../support/waiting.mjs";
 import { elapsed, median, mib, ms, printTable, repeat, sized } from "../figures.mjs";
 import { describeSize, history, RARE_TEXT, SIZES } from "../histories.mjs";
 import { peakResidentMib } from "../usage.mjs";
@@ -8,9 +15,46 @@ import { followSessionsOnly } from "../worlds.mjs";
 const ROUNDS = sized(7, 1);
 /** A command is not repeated once it has had this long. */
 const ENOUGH_MS = 2000;
+const PAUSE_EVERY_MS = 15;
 
 /** The output goes nowhere, so that reading it is not timed. */
 const QUIETLY = ["sh", "-c", 'exec "$@" >/dev/null', "sh"];
+
+/** The longest that another session waits for its pause to be answered while `work` runs. */
+async function slowestPause(world, id, work) {
+  const views = await world.call("list_sessions", { limit: 10 });
+  const other = views.find((view) => view.id !== id && view.goal_loop?.state === "paused");
+  let [slowest, isOver] = [0, false];
+  async function keepPausing() {
+    do {
+      slowest = Math.max(slowest, await elapsed(() => world.call("pause", { id: other.id })));
+      await sleep(PAUSE_EVERY_MS);
+    } while (!isOver);
+  }
+  await Promise.all([keepPausing(), work().finally(() => (isOver = true))]);
+  return slowest;
+}
+
+/** Runs `work` with an engine on a copy of the data folder, which the app's part needs as it was. */
+async function onACopy(world, work) {
+  const original = `${world.home}.original`;
+  renameSync(world.home, original);
+  cpSync(original, world.home, { recursive: true });
+  // Or the first commit would wait for the whole copy to reach the disk.
+  execFileSync("sync");
+  await world.start();
+  await work();
+  await world.kill("SIGTERM");
+  rmSync(world.home, { recursive: true });
+  renameSync(original, world.home);
+}
+
+/** Nothing announces the end of a sweep, so the store is asked. */
+function swept(world) {
+  const sql = "SELECT count(*) + (SELECT * FROM pragma_freelist_count) FROM sessions WHERE deleted";
+  const store = join(world.home, "store/goal-loop.db");
+  return eventually("the sweep", async () => (await promisify(execFile)("sqlite3", [store, sql])).stdout === "0\n");
+}
 
 async function measure(size) {
   const { world, id } = await history(size);
@@ -50,6 +94,7 @@ async function measure(size) {
     const [took] = await Promise.all([timed("status", id), search]);
     return took;
   });
+  results["`report ID`, the first time"] = ms(await timed("report", id));
   await command("report", id);
   await command("diff", id, "25");
   await command("diff", id);
@@ -65,7 +110,8 @@ async function measure(size) {
     for (const [name, step] of more) results[name] = ms(await step(made));
   }
   const remove = (session) => timed("delete", session, "--yes");
-  await lifeOf("`branch ID`", ["branch", id], ["`delete`, of that branch", remove]);
+  const branchAndDelete = () => lifeOf("`branch ID`", ["branch", id], ["`delete`, of that branch", remove]);
+  results["The slowest pause during those two"] = ms(await slowestPause(world, id, branchAndDelete));
   await lifeOf(
     "`open --worktree`",
     ["open", "--worktree"],
@@ -79,6 +125,14 @@ async function measure(size) {
     ["`delete`, with its worktree", remove],
   );
   await world.kill("SIGTERM");
+
+  await onACopy(world, async () => {
+    const slowest = await slowestPause(world, id, async () => {
+      results["`delete ID`"] = ms(await remove(id));
+      results["Then, until its space is given back"] = ms(await elapsed(() => swept(world)));
+    });
+    results["The slowest pause during that"] = ms(slowest);
+  });
   return results;
 }
 

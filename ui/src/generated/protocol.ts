@@ -126,7 +126,11 @@ export type Diff = { files: Array<FileChange>,
 /**
  * Some patches were cut or left out for size.
  */
-truncated: boolean, };
+truncated: boolean, 
+/**
+ * A sentence on the work that it lacks, because checkpoints were off.
+ */
+gap: string | null, };
 
 /**
  * Needs confirmation when it holds unapplied work.
@@ -343,7 +347,11 @@ export type Report = { session: SessionView, iterations: Array<IterationReport>,
 /**
  * Since checkpoint 0, without patches. None when there are no checkpoints.
  */
-changes: Array<FileChange> | null, waits: Array<WaitReport>, denied: Array<DeniedRequest>, 
+changes: Array<FileChange> | null, 
+/**
+ * A sentence on the work that `changes` lacks, because checkpoints were off.
+ */
+gap: string | null, waits: Array<WaitReport>, denied: Array<DeniedRequest>, 
 /**
  * Hand-overs, restores, fresh contexts and warnings.
  */

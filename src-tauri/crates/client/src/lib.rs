@@ -51,6 +51,11 @@ impl Client {
         Self(Arc::new(Inner { locator, env: self.0.env.clone() }))
     }
 
+    /// The same client, with another environment for the sessions that it opens and resumes.
+    pub fn with_env(&self, env: Env) -> Self {
+        Self(Arc::new(Inner { locator: self.0.locator.clone(), env }))
+    }
+
     pub async fn call<C: Call>(&self, call: C) -> ApiResult<C::Reply> {
         self.send(call.into(), false).await
     }

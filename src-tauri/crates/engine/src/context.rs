@@ -6,10 +6,12 @@ use std::{
 };
 
 use goal_loop_platform::Home;
-use goal_loop_protocol::{ApiError, ApiResult, Env, Millis};
+use goal_loop_protocol::{ApiError, ApiResult, Env};
 use tokio_util::task::TaskTracker;
 
-use crate::{folders::Holds, hub::Hub, mcp::Grants, settings::SettingsFile, store::Store};
+use crate::{
+    environments::Environments, folders::Holds, hub::Hub, mcp::Grants, settings::SettingsFile, store::Store,
+};
 
 /// Set in the environment of everything that an agent runs, to the data folder of its engine.
 const AGENT_MARK: &str = "GOAL_LOOP_AGENT_OF";
@@ -21,6 +23,7 @@ pub struct Context {
     pub hub: Hub,
     pub grants: Grants,
     pub holds: Holds,
+    pub environments: Environments,
     /// Short tasks that a shutdown lets finish.
     pub errands: TaskTracker,
 }
@@ -33,6 +36,7 @@ impl Context {
             hub: Hub::new(),
             grants: Grants::new(port),
             holds: Holds::default(),
+            environments: Environments::default(),
             errands: TaskTracker::new(),
             home,
         })
@@ -51,10 +55,6 @@ impl Context {
     pub fn is_marked(&self, env: &Env) -> bool {
         env.get(AGENT_MARK).is_some_and(|data| *data == self.home.data.to_string_lossy())
     }
-}
-
-pub fn now() -> Millis {
-    jiff::Timestamp::now().as_millisecond()
 }
 
 pub fn random_token() -> String {

@@ -10,6 +10,7 @@ use goal_loop_workspace::checks;
 
 use crate::{
     context::{Context, random_token},
+    folders,
     manager::{Caller, SessionManager},
     service::{AgentProcess, Setup},
 };
@@ -20,13 +21,17 @@ fn finding(topic: &str, health: Health, text: impl Into<String>) -> Finding {
     Finding { topic: topic.into(), health, text: text.into() }
 }
 
+/// Where an agent is tried out. Without `dir`, that is an empty folder.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    context: &'a Context,
+    dir: Option<&'a Path>,
+    env: &'a Env,
+}
+
 /// Starts the agent until it has our tools, and returns its models.
-async fn probe(
-    context: &Context,
-    program: &Program,
-    dir: Option<&Path>,
-    env: &Env,
-) -> Result<Vec<ModelInfo>, String> {
+async fn probe(place: Place<'_>, program: &Program, access: Access) -> Result<Vec<ModelInfo>, String> {
+    let Place { context, dir, env } = place;
     let scratch = context.home.data.join("probes").join(random_token());
     let setup = Setup {
         program: program.clone(),
@@ -34,7 +39,7 @@ async fn probe(
         env: context.marked(env.clone()),
         model: None,
         conversation: None,
-        access: Access::Work(Permissions::Ask),
+        access,
         scratch: scratch.clone(),
     };
     let mut process = AgentProcess::start(context, setup);
@@ -58,7 +63,9 @@ async fn probe(
 
 pub async fn list_models(context: &Context, agent: &str, env: &Env) -> ApiResult<Vec<ModelInfo>> {
     let program = agents::find(agent, &context.settings.get().values, env)?;
-    probe(context, &program, None, env).await.map_err(ApiError::failed)
+    probe(Place { context, dir: None, env }, &program, Access::Work(Permissions::Ask))
+        .await
+        .map_err(ApiError::failed)
 }
 
 pub async fn examine(manager: &SessionManager, call: call::Doctor, caller: &Caller) -> Vec<Finding> {
@@ -72,48 +79,50 @@ pub async fn examine(manager: &SessionManager, call: call::Doctor, caller: &Call
         findings.push(finding("settings", Health::Problem, "Goal loop is switched off in the settings."));
     }
 
-    let folder = manager.inspect_folder(session.dir, caller).await;
-    let dir = folder.as_ref().ok().map(|folder| Path::new(&folder.dir));
-    match manager.choose_agent(session.agent.as_deref(), env) {
-        Ok(program) => {
-            findings.extend(examine_agent(context, &program, dir, env).await);
-            let permissions = session.permissions.unwrap_or(settings.permissions);
-            findings.push(approvals(
-                &program,
-                permissions,
-                session.approval_timeout.unwrap_or(settings.approval_timeout),
-            ));
+    let dir = folders::admit(&session.dir, &context.home);
+    let place = Place { context, dir: dir.as_deref().ok(), env };
+    let permissions = session.permissions.unwrap_or(settings.permissions);
+    let work = Access::Work(permissions);
+    let agent = async {
+        match manager.choose_agent(session.agent.as_deref(), env) {
+            Ok(program) => {
+                let timeout = session.approval_timeout.unwrap_or(settings.approval_timeout);
+                let findings = examine_agent(place, &program, work).await;
+                findings.into_iter().chain([approvals(&program, permissions, timeout)]).collect()
+            }
+            Err(error) => vec![finding("agent", Health::Problem, error.message)],
         }
-        Err(error) => findings.push(finding("agent", Health::Problem, error.message)),
-    }
+    };
 
     let reviewer = options.reviewer.as_ref().unwrap_or(&settings.reviewer);
     let fallback = options.fallback.as_ref().unwrap_or(&settings.fallback);
-    let others = [("reviewer", reviewer)].into_iter().chain(fallback.iter().map(|name| ("fallback", name)));
-    let others = others
-        .filter(|(_, name)| !name.is_empty())
-        .map(|(role, name)| examine_other(context, role, name, dir, env));
-    findings.extend(join_all(others).await);
+    let others = [("reviewer", reviewer, Access::ReadOnly)]
+        .into_iter()
+        .chain(fallback.iter().map(|name| ("fallback", name, work)))
+        .filter(|(_, name, _)| !name.is_empty())
+        .map(|(role, name, access)| examine_other(place, role, name, access));
 
+    let folder = manager.inspect_folder(session.dir.clone(), caller);
+    let (agent, others, folder, sleep) =
+        tokio::join!(agent, join_all(others), folder, sleep_lock(settings.keep_awake));
+    findings.extend(agent.into_iter().chain(others));
     match &folder {
         Ok(folder) => {
-            findings.push(examine_folder(
-                folder,
-                session.checkpoints.unwrap_or(settings.checkpoints),
-                session.worktree,
-            ));
+            let checkpoints = session.checkpoints.unwrap_or(settings.checkpoints);
+            findings.push(examine_folder(folder, checkpoints, session.worktree));
             let review = options.review.unwrap_or(settings.review);
             findings.extend(examine_checks(folder, &options.checks.unwrap_or_default(), review, env));
         }
         Err(error) => findings.push(finding("folder", Health::Problem, &error.message)),
     }
-    findings.push(sleep_lock(settings.keep_awake).await);
+    findings.push(sleep);
     findings
 }
 
-async fn examine_agent(context: &Context, program: &Program, dir: Option<&Path>, env: &Env) -> [Finding; 4] {
+async fn examine_agent(place: Place<'_>, program: &Program, access: Access) -> [Finding; 4] {
+    let env = place.env;
     let (version, signed_in, tools) =
-        tokio::join!(program.version(env), program.signed_in(env), probe(context, program, dir, env));
+        tokio::join!(program.version(env), program.signed_in(env), probe(place, program, access));
     let title = &program.title;
     let sign_in = program.sign_in_command().map(|command| format!(" Run `{command}`.")).unwrap_or_default();
     [
@@ -150,10 +159,11 @@ async fn examine_agent(context: &Context, program: &Program, dir: Option<&Path>,
 }
 
 /// A reviewer or a fallback: its worst finding, or else who it is and who pays.
-async fn examine_other(context: &Context, role: &str, name: &str, dir: Option<&Path>, env: &Env) -> Finding {
+async fn examine_other(place: Place<'_>, role: &str, name: &str, access: Access) -> Finding {
+    let Place { context, env, .. } = place;
     match agents::find(name, &context.settings.get().values, env) {
         Ok(program) => {
-            let findings = examine_agent(context, &program, dir, env).await;
+            let findings = examine_agent(place, &program, access).await;
             match findings.into_iter().find(|found| found.health == Health::Problem) {
                 Some(problem) => finding(role, Health::Problem, problem.text),
                 None => finding(

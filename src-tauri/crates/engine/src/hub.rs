@@ -27,7 +27,7 @@ pub struct Hub {
 #[derive(Clone, Default)]
 pub struct Board {
     pub seq: u64,
-    /// The sessions that have a service. They are newer than the store when it cannot be written.
+    /// The sessions that are not at rest. They are newer than the store when it cannot be written.
     pub views: HashMap<String, Arc<SessionView>>,
     pub sleep_lock_problem: Option<String>,
 }
@@ -82,6 +82,11 @@ impl Hub {
         }
         board.seq += 1;
         let _ = self.events.send(Arc::new(Numbered { seq: board.seq, event }));
+    }
+
+    /// The store has all that there is to know of this session.
+    pub fn forget(&self, id: &str) {
+        lock(&self.board).views.remove(id);
     }
 
     fn set_load(&self, id: &str, working: bool, live: bool) {

@@ -4,6 +4,7 @@ mod alerts;
 mod api;
 mod context;
 mod doctor;
+mod environments;
 mod finish_by;
 mod folders;
 mod hub;
@@ -48,8 +49,8 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// `env` is for the loops that `resume_after_restart` resumes.
-    pub async fn start(home: Home, env: Env) -> Result<Self, StartError> {
+    /// `env` is for the loops that `resume_after_restart` resumes, and is awaited only if there are any.
+    pub async fn start(home: Home, env: impl Future<Output = Env>) -> Result<Self, StartError> {
         let lock = take_lock(&home)?;
         start_log(&home);
         let listener =
@@ -57,7 +58,7 @@ impl Engine {
         let port = listener.local_addr().context("Cannot listen on loopback")?.port();
         let context = Arc::new(Context::open(home, port)?);
         let manager = Arc::new(SessionManager::new(context.clone()));
-        manager.recover().await.context("Cannot recover the stored sessions")?;
+        let interrupted = manager.recover().await.context("Cannot recover the stored sessions")?;
 
         let address = EngineAddress {
             port,
@@ -69,9 +70,10 @@ impl Engine {
         let mut background = JoinSet::new();
         background.spawn(api::serve(listener, manager.clone(), address.clone()));
         background.spawn(manager.clone().follow_settings());
+        background.spawn(manager.clone().sweep());
         background.spawn(alerts::keep_awake(context.clone()));
         background.spawn(settings::watch(context.clone()));
-        manager.resume_interrupted(env).await;
+        manager.resume_interrupted(&interrupted, env).await;
 
         let json = serde_json::to_vec(&address).map_err(anyhow::Error::from)?;
         platform::write_private(&context.home.address_file(), &json)

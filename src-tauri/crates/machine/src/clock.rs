@@ -96,7 +96,7 @@ impl Step<'_> {
     pub(crate) fn pass_time(&mut self, input: &Input) {
         let elapsed = (self.now - self.session.clock).max(0);
         let asleep = match input {
-            Input::Recover => elapsed,
+            Input::Recover { .. } => elapsed,
             Input::Tick { asleep } => elapsed.min(*asleep),
             _ => 0,
         };
@@ -107,7 +107,7 @@ impl Step<'_> {
             goal_loop.spend.time_ms += elapsed - asleep;
         }
         session.clock = self.now;
-        if asleep > 0 && !matches!(input, Input::Recover) {
+        if asleep > 0 && !matches!(input, Input::Recover { .. }) {
             session.postpone(asleep);
         }
     }

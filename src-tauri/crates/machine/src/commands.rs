@@ -212,6 +212,9 @@ impl Step<'_> {
             self.session.checkpoint_due = on.then(|| CheckpointDue::new(None, "On turning checkpoints on"));
             // An old tree would pass for the present one.
             self.session.tree = None;
+            if let Some(goal_loop) = self.session.open_loop_mut().filter(|open| open.base_tree.is_some()) {
+                goal_loop.has_unsaved_work = true;
+            }
         }
     }
 }

@@ -18,8 +18,14 @@ pub struct Loop {
     pub iteration: u32,
     pub cap: u32,
     pub checks: Vec<Check>,
-    /// Checkpoint 0.
+    /// Checkpoint 0, or else the loop's first.
     pub base_tree: Option<String>,
+    /// Work had begun before `base_tree` was saved, so there is no checkpoint 0.
+    #[serde(default)]
+    pub(crate) base_is_late: bool,
+    /// Checkpoints were turned off, and none has been taken since.
+    #[serde(default)]
+    pub(crate) has_unsaved_work: bool,
 
     pub(crate) original_cap: u32,
     pub(crate) budget: Budget,
@@ -149,6 +155,8 @@ impl Loop {
             cap: settings.cap.get(),
             checks: Vec::new(),
             base_tree: None,
+            base_is_late: false,
+            has_unsaved_work: false,
             original_cap: settings.cap.get(),
             budget: Budget {
                 time_ms: settings.max_time.0,
@@ -258,6 +266,19 @@ impl Loop {
         self.checks.iter().map(|check| check.command.clone()).collect()
     }
 
+    /// A sentence on the work that a diff from `base_tree` to the latest checkpoint lacks.
+    pub fn gap(&self) -> Option<String> {
+        let when = match (self.base_is_late, self.has_unsaved_work) {
+            (false, false) => return None,
+            (true, false) => "when the loop began, so its first",
+            (false, true) => "later in the loop, so its last",
+            (true, true) => "for parts of the loop, so its first and last",
+        };
+        Some(format!(
+            "Checkpoints were off {when} changes are not shown, edits to tests and checks included."
+        ))
+    }
+
     pub(crate) fn reason(&self) -> Option<Reason> {
         self.halt.as_ref().map(|halt| halt.reason)
     }
@@ -268,6 +289,11 @@ impl Loop {
 
     pub(crate) fn is_open(&self) -> bool {
         self.reason().is_none_or(|reason| reason.state() != State::Ended)
+    }
+
+    /// Whether the agent has had a turn in it.
+    pub(crate) fn has_begun(&self) -> bool {
+        self.iteration > 0 || self.origin.is_some() || !self.steering.is_empty()
     }
 
     pub(crate) fn phase(&self) -> Option<Phase> {

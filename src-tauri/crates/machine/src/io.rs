@@ -47,8 +47,11 @@ pub enum Input {
     EnvironmentChanged,
     /// The `run` command that watched the loop is gone.
     Abandoned,
-    /// The engine that ran this session is gone, with its processes.
-    Recover,
+    /// The engine that ran this session is gone, with its processes. The user is not told of a pause
+    /// that a restart is `resuming` from.
+    Recover {
+        resuming: bool,
+    },
 }
 
 impl Input {

@@ -38,6 +38,7 @@ use goal_loop_protocol::{ApiResult, Millis};
 
 pub use goal::Loop;
 pub use io::*;
+pub use lifecycle::pause_title;
 pub use prompts::{Evidence, describe_changes, review_prompt};
 pub use state::Session;
 
@@ -80,7 +81,7 @@ impl Step<'_> {
             Input::Restored { tree, name } => self.restored(tree, &name),
             Input::EnvironmentChanged => self.outdate_agent(),
             Input::Abandoned => self.abandoned(),
-            Input::Recover => self.recover(),
+            Input::Recover { resuming } => self.recover(resuming),
         }
         Ok(())
     }

@@ -11,6 +11,11 @@ use crate::{
 pub(crate) const SWITCHED_OFF: &str =
     "Goal loop is switched off in the settings. Switch it on to run a loop.";
 
+/// The title of the notification for a pause.
+pub fn pause_title(reason: Reason) -> String {
+    format!("Loop {}", describe_state(State::Paused, Some(reason)))
+}
+
 impl Step<'_> {
     pub(crate) fn require_enabled(&self) -> ApiResult<()> {
         if self.world.settings.enabled { Ok(()) } else { Err(ApiError::refused(SWITCHED_OFF)) }
@@ -47,7 +52,7 @@ impl Step<'_> {
             Some(Halt { reason, detail: detail.clone(), until_message: reason == Reason::Blocked });
         self.session.troubles.backoff = None;
         if reason != Reason::User {
-            self.alert(format!("Loop paused ({reason})"), detail);
+            self.alert(pause_title(reason), detail);
         }
     }
 
@@ -102,11 +107,14 @@ impl Step<'_> {
         }
     }
 
-    pub(crate) fn recover(&mut self) {
+    pub(crate) fn recover(&mut self, resuming: bool) {
         self.drop_processes();
         self.hold_messages();
         if self.session.is_live() {
             self.pause(Reason::Interrupted, "Goal Loop was closed while this loop ran. Resume to carry on.");
+        }
+        if resuming {
+            self.out.effects.retain(|effect| !matches!(effect, Effect::Notify { .. }));
         }
     }
 

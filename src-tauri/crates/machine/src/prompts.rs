@@ -47,16 +47,13 @@ impl Sections {
         self.user_words(goal_loop);
         self.titled("You are taking over work under way. The last iterations", &bullets(&goal_loop.history));
         let changes = goal_loop.changes.as_ref().map_or("", |(_, changes)| changes);
-        self.titled("Changed so far", changes).titled("Checks, as last run", &check_results(goal_loop))
+        self.titled("Changed so far", changes).text(goal_loop.gap().unwrap_or_default());
+        self.titled("Checks, as last run", &check_results(goal_loop))
     }
 
     fn join(&self) -> String {
         self.0.iter().filter(|section| !section.is_empty()).cloned().collect::<Vec<_>>().join("\n\n")
     }
-}
-
-fn bullets(items: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
-    items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
 }
 
 fn describe_result(result: &CheckResult, output_bytes: usize) -> String {
@@ -133,18 +130,25 @@ pub fn review_prompt(goal_loop: &Loop, Evidence { diff, last_tools }: &Evidence)
         let picked = files.iter().filter(|file| file.proof_edit.is_some() == of_proof);
         picked.map(|file| file.patch.as_str()).collect()
     };
+    let gap = goal_loop.gap().filter(|_| diff.is_some());
+    if let Some(gap) = &gap {
+        prompt.text(format!("The diff below is incomplete. {gap} Read the tests and what the checks run."));
+    }
     prompt.titled("Edits to existing tests and to what the checks run. Read these first", &patches(true));
     prompt.titled("The agent's summary", goal_loop.claim.as_ref().map_or("", |claim| &claim.summary));
     prompt.titled("Check results", &check_results(goal_loop));
     let tools = last_tools.iter().map(|call| format!("{}\n{}", call.title, tail(call.output.trim(), 800)));
     prompt.titled("The agent's last tool results", &bullets(tools));
-    prompt.titled("Files changed since the loop began", &describe_changes(files));
+    let since = if gap.is_some() { "since the first checkpoint" } else { "since the loop began" };
+    prompt.titled(&format!("Files changed {since}"), &describe_changes(files));
     prompt.titled("The other edits", &patches(false));
-    prompt.text(match diff {
-        None => "There is no diff, because checkpoints are off. Read the folder.",
-        Some(diff) if diff.files.is_empty() => "No file has changed since the loop began.",
-        Some(diff) if diff.truncated => "The diff was cut for size. Read the files for the rest.",
-        Some(_) => "",
-    });
+    match diff {
+        None => prompt.text("There is no diff, because checkpoints are off. Read the folder."),
+        Some(diff) if diff.files.is_empty() => prompt.text(format!("No file has changed {since}.")),
+        Some(diff) if diff.truncated => {
+            prompt.text("The diff was cut for size. Read the files for the rest.")
+        }
+        Some(_) => &mut prompt,
+    };
     prompt.join()
 }

@@ -45,13 +45,16 @@ impl Step<'_> {
         &mut self,
         tree: String,
         CheckpointDue { iteration, label, after }: CheckpointDue,
-        always: bool,
+        mut always: bool,
     ) {
         let changed = self.session.tree.as_ref() != Some(&tree);
         if let Some(goal_loop) = self.session.open_loop_mut() {
-            if iteration == Some(0) {
+            if iteration == Some(0) || goal_loop.base_tree.is_none() && goal_loop.has_begun() {
                 goal_loop.base_tree = Some(tree.clone());
+                goal_loop.base_is_late = iteration != Some(0);
+                always = true;
             }
+            goal_loop.has_unsaved_work = false;
             if changed && after != After::Checks {
                 goal_loop.checks_due |= after == After::Work;
                 goal_loop.checks_passed = false;

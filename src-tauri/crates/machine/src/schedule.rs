@@ -31,7 +31,9 @@ impl Step<'_> {
         let lacks_base =
             session.is_live() && session.open_loop().is_some_and(|open| open.base_tree.is_none());
         let turn_is_next = session.troubles.backoff.is_none() && (lacks_base || message.is_some());
-        if lacks_base {
+        if lacks_base && session.open_loop().is_some_and(Loop::has_begun) {
+            session.want_checkpoint(After::Work, "Part-way through the loop");
+        } else if lacks_base {
             session.checkpoint_due = Some(CheckpointDue::new(Some(0), "Before the loop"));
         } else if turn_is_next && message != session.saved_for {
             session.want_checkpoint(After::Work, "Before your message");

@@ -34,6 +34,8 @@ wire! {
         pub files: Vec<FileChange>,
         /// Some patches were cut or left out for size.
         pub truncated: bool,
+        /// A sentence on the work that it lacks, because checkpoints were off.
+        pub gap: Option<String>,
     }
 
     #[derive(Copy, Default)]

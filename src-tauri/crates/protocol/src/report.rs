@@ -38,6 +38,8 @@ wire! {
         pub iterations: Vec<IterationReport>,
         /// Since checkpoint 0, without patches. None when there are no checkpoints.
         pub changes: Option<Vec<FileChange>>,
+        /// A sentence on the work that `changes` lacks, because checkpoints were off.
+        pub gap: Option<String>,
         pub waits: Vec<WaitReport>,
         pub denied: Vec<DeniedRequest>,
         /// Hand-overs, restores, fresh contexts and warnings.

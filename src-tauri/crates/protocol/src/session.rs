@@ -292,6 +292,15 @@ impl std::fmt::Display for Account {
     }
 }
 
+/// Such as "active", "paused (cap)" or "done".
+pub fn describe_state(state: State, reason: Option<Reason>) -> String {
+    match (state, reason) {
+        (State::Ended, Some(reason)) => reason.to_string(),
+        (_, Some(reason)) => format!("{state} ({reason})"),
+        (_, None) => state.to_string(),
+    }
+}
+
 /// Such as "proven by checks and review", or "unverified".
 pub fn describe_proof(proof: &[Proof]) -> String {
     match proof {

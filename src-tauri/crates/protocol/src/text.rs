@@ -1,4 +1,4 @@
-//! Cutting text to size.
+//! Cutting text to size, and listing it.
 
 /// The start of `text`, cut to at most `limit` bytes with a mark where it was cut.
 pub fn head(text: &str, limit: usize) -> String {
@@ -19,4 +19,9 @@ pub fn tail(text: &str, limit: usize) -> String {
 /// The start of `text` on one line, cut like [`head`].
 pub fn one_line(text: &str, limit: usize) -> String {
     head(&head(text.trim_start(), limit * 4).split_whitespace().collect::<Vec<_>>().join(" "), limit)
+}
+
+/// A Markdown list.
+pub fn bullets(items: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
 }

@@ -103,5 +103,6 @@ pub async fn diff(engine: &Connection, request: call::GetDiff, stat: bool, json:
             output::warn("Some patches were cut or left out for size. --stat lists every file.");
         }
     }
+    diff.gap.iter().for_each(output::warn);
     Ok(())
 }

@@ -18,7 +18,7 @@ pub async fn serve(until_idle: bool) -> ApiResult<()> {
     let mut interruption = Interruption::catch().await;
     let give_up = Instant::now() + HAND_OVER;
     let engine = loop {
-        match Engine::start(home.clone(), goal_loop_platform::environment()).await {
+        match Engine::start(home.clone(), async { goal_loop_platform::environment() }).await {
             Ok(engine) => break engine,
             Err(StartError::AlreadyRunning) if until_idle => return Ok(()),
             Err(StartError::AlreadyRunning) if Instant::now() < give_up => sleep(HAND_OVER / 60).await,

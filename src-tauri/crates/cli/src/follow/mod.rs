@@ -5,7 +5,7 @@ mod printer;
 mod watch;
 
 use goal_loop_client::Events;
-use goal_loop_protocol::{Activity, ApiError, ApiResult, Event, SessionView, Subscription, call};
+use goal_loop_protocol::{Activity, ApiError, ApiResult, Entry, Event, SessionView, Subscription, call};
 
 pub use approvals::pick_options;
 pub use printer::{Format, Printer};
@@ -16,7 +16,9 @@ use crate::{
     terminal::output,
 };
 
-const PAGE: u32 = 500;
+const PAGE: u32 = 1000;
+/// Printed in one write. Between two, the request for the next page gets on.
+const BATCH: usize = 100;
 
 /// Prints the entries after the last that `printer` has seen.
 pub async fn catch_up(
@@ -25,16 +27,25 @@ pub async fn catch_up(
     query: Option<&str>,
     printer: &mut Printer,
 ) -> ApiResult<()> {
-    while !output::is_closed() {
-        let (after, query) = (Some(printer.newest()), query.map(Into::into));
-        let page = call::Transcript { id: id.into(), before: None, after, limit: Some(PAGE), query };
-        let entries = engine.call(page).await?;
-        if entries.is_empty() {
-            break;
-        }
-        entries.into_iter().for_each(|entry| printer.entry(entry));
+    let page_after = |after| {
+        let (after, query) = (Some(after), query.map(Into::into));
+        engine.call(call::Transcript { id: id.into(), before: None, after, limit: Some(PAGE), query })
+    };
+    let mut page = page_after(printer.newest()).await?;
+    while let Some(last) = page.get(PAGE as usize - 1).filter(|_| !output::is_closed()) {
+        let (next, ()) = tokio::join!(page_after(last.id), print(page, printer));
+        page = next?;
     }
+    print(page, printer).await;
     Ok(())
+}
+
+async fn print(page: Vec<Entry>, printer: &mut Printer) {
+    let mut entries = page.into_iter();
+    while entries.len() > 0 {
+        output::in_one_write(|| entries.by_ref().take(BATCH).for_each(|entry| printer.entry(entry)));
+        tokio::task::yield_now().await;
+    }
 }
 
 /// Keeps one session's view up to date, and prints its transcript as it grows.

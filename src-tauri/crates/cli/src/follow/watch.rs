@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use goal_loop_platform::now;
 use goal_loop_protocol::{Activity, ApiResult, Reason, SessionView, Snapshot, Subscription, call};
 use tokio::{
     select,
@@ -116,7 +117,7 @@ fn has_come_to_rest(session: &SessionView, interrupted: bool) -> bool {
 }
 
 fn draw_progress(Follower { session, printer, .. }: &Follower) {
-    let elapsed = session.goal_loop.as_ref().map_or(0, |goal_loop| view::now() - goal_loop.started_at);
+    let elapsed = session.goal_loop.as_ref().map_or(0, |goal_loop| now() - goal_loop.started_at);
     let spinner = SPINNER[elapsed.unsigned_abs() as usize / FRAME.as_millis() as usize % SPINNER.len()];
     let progress = view::session::progress(session, printer.running_tool(), elapsed);
     output::progress(&Line::new().accent(spinner).plain(" ").then(progress));

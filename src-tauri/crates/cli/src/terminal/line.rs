@@ -34,7 +34,7 @@ impl Line {
     }
 
     pub fn toned(mut self, tone: Tone, text: impl Display) -> Self {
-        self.0.push((tone, visible(&text.to_string())));
+        self.0.push((tone, visible(text.to_string())));
         self
     }
 
@@ -47,9 +47,8 @@ impl Line {
 
     /// Indents the lines after the first, so that foreign text never passes for one of our own lines.
     pub fn hanging(mut self, columns: usize) -> Self {
-        let line_break = format!("\n{:columns$}", "");
-        for (_, text) in &mut self.0 {
-            *text = text.replace('\n', &line_break);
+        for (_, text) in self.0.iter_mut().filter(|(_, text)| text.contains('\n')) {
+            *text = text.replace('\n', &format!("\n{:columns$}", ""));
         }
         self
     }
@@ -96,9 +95,12 @@ impl Line {
     }
 
     pub(super) fn render(&self, colour: bool) -> String {
+        if !colour {
+            return self.0.iter().map(|(_, text)| text.as_str()).collect();
+        }
         let mut rendered = String::new();
         for (tone, text) in self.0.iter().filter(|(_, text)| !text.is_empty()) {
-            let style = Style::new().force_styling(colour);
+            let style = Style::new().force_styling(true);
             let style = match tone {
                 Tone::Plain => style,
                 Tone::Dim => style.dim(),
@@ -146,7 +148,10 @@ pub(super) fn is_obeyed(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-fn visible(text: &str) -> String {
+fn visible(text: String) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
+        return text;
+    }
     let mut shown = String::with_capacity(text.len());
     let mut characters = text.chars().peekable();
     while let Some(character) = characters.next() {

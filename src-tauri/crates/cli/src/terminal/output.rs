@@ -1,10 +1,11 @@
 //! Results go to standard output; hints, questions and errors go to standard error.
 
 use std::{
+    cell::RefCell,
     env,
     io::{self, ErrorKind, IsTerminal, Write},
     sync::{
-        OnceLock,
+        LazyLock, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
 };
@@ -17,6 +18,17 @@ use super::line::{Line, is_obeyed};
 
 static WRITE_ERROR: OnceLock<io::Error> = OnceLock::new();
 static PROGRESS_SHOWN: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static GATHERED: RefCell<Option<Vec<u8>>> = const { RefCell::new(None) };
+}
+
+/// Gathers what `print` prints, since a write for each line takes longer than making the line.
+pub fn in_one_write(print: impl FnOnce()) {
+    GATHERED.set(Some(Vec::new()));
+    print();
+    write(&GATHERED.take().unwrap_or_default());
+}
 
 pub fn print(line: impl Into<Line>) {
     write((line.into().render(colors_enabled()) + "\n").as_bytes());
@@ -41,6 +53,12 @@ pub fn json(value: &impl Serialize) {
 
 /// Only for text that this program made itself.
 pub fn write(bytes: &[u8]) {
+    if GATHERED
+        .with_borrow_mut(|gathered| gathered.as_mut().map(|all| all.extend_from_slice(bytes)))
+        .is_some()
+    {
+        return;
+    }
     clear_progress();
     let mut stdout = io::stdout().lock();
     if let Err(error) = stdout.write_all(bytes).and_then(|()| stdout.flush()) {
@@ -73,7 +91,8 @@ pub fn is_live() -> bool {
 
 /// None in a pipe, where nothing is cut to fit.
 pub fn width() -> Option<usize> {
-    Term::stdout().size_checked().map(|(_, columns)| columns.into())
+    static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
+    IS_TERMINAL.then(|| Term::stdout().size_checked())?.map(|(_, columns)| columns.into())
 }
 
 /// Draws a line that the next output replaces.

@@ -9,10 +9,6 @@ pub mod status;
 use goal_loop_protocol::{Millis, Span};
 use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
 
-pub fn now() -> Millis {
-    Timestamp::now().as_millisecond()
-}
-
 /// The local time of day, with the date when it is not today.
 pub fn clock(at: Millis) -> String {
     let moment = Timestamp::from_millisecond(at).unwrap_or_default().to_zoned_datetime(TimeZone::system());

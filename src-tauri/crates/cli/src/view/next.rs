@@ -1,8 +1,9 @@
 //! What a person can do next about a session.
 
+use goal_loop_platform::now;
 use goal_loop_protocol::{Delivery, LoopView, Reason, SessionView, State, Tokens, WorktreeState};
 
-use super::{now, span};
+use super::span;
 
 /// Command lines to copy, the likeliest first.
 pub fn commands(session: &SessionView) -> Vec<String> {

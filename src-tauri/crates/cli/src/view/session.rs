@@ -1,21 +1,22 @@
 //! How a session stands.
 
+use goal_loop_platform::now;
 use goal_loop_protocol::{
     Account, Activity, Approval, Delivery, Dollars, LoopView, Millis, OutboxMessage, Proof, Reason,
-    SessionView, State, Tokens, Worktree, WorktreeState, head, one_line,
+    SessionView, State, Tokens, Worktree, WorktreeState, describe_state, head, one_line,
 };
 
-use super::{clock, counted, entry::mark, next, now, span, tokens};
+use super::{clock, counted, entry::mark, next, span, tokens};
 use crate::terminal::{Line, Tone, table};
 
 pub fn state(state: State, reason: Option<Reason>, until: Option<Millis>) -> Line {
-    let line = match (state, reason) {
-        (_, Some(Reason::Done)) => Line::new().good("done"),
-        (_, Some(Reason::Stopped)) => Line::from("stopped"),
-        (State::Paused, Some(reason)) => Line::new().warning(format!("paused ({reason})")),
-        (_, Some(reason)) => Line::new().accent(format!("{state} ({reason})")),
-        (_, None) => Line::new().accent(state),
+    let tone = match state {
+        State::Active | State::Waiting => Tone::Accent,
+        State::Paused => Tone::Warning,
+        State::Ended if reason == Some(Reason::Done) => Tone::Good,
+        State::Ended => Tone::Plain,
     };
+    let line = Line::new().toned(tone, describe_state(state, reason));
     until.into_iter().fold(line, |line, until| line.plain(format!(" until {}", clock(until))))
 }
 

@@ -1,15 +1,20 @@
 //! Checkpoints by name: `diff` and `restore`.
 
-use goal_loop_machine::Input;
+use goal_loop_machine::{Input, Loop};
 use goal_loop_protocol::*;
 
 use super::SessionManager;
 use crate::{
     context::{Context, blocking},
-    service::GoalLoopService,
+    service::{GoalLoopService, SharedCheckpoints},
+    store::Record,
 };
 
 const PATCH_BYTES: usize = 4_000_000;
+
+fn present(service: &mut GoalLoopService) -> ApiResult<(Record, SharedCheckpoints)> {
+    Ok((service.record.clone(), service.checkpoints.clone()))
+}
 
 /// A session's checkpoints, oldest first. Only those of the latest loop keep their numbers.
 fn checkpoints(context: &Context, session: &str) -> ApiResult<Vec<Checkpoint>> {
@@ -37,8 +42,11 @@ fn position(all: &[Checkpoint], name: &str) -> ApiResult<usize> {
     all.iter()
         .rposition(|found| found.id == name || number.is_some() && found.iteration == number)
         .ok_or_else(|| {
-            let numbers = match all.iter().filter_map(|found| found.iteration).max() {
-                Some(last) => format!("a number from 0 to {last}, or "),
+            let mut numbers = all.iter().filter_map(|found| found.iteration);
+            let numbers = match numbers.next() {
+                Some(first) => {
+                    format!("a number from {first} to {}, or ", numbers.next_back().unwrap_or(first))
+                }
                 None => String::new(),
             };
             ApiError::not_found(format!(
@@ -48,44 +56,46 @@ fn position(all: &[Checkpoint], name: &str) -> ApiResult<usize> {
         })
 }
 
+/// The trees around one checkpoint. A number stands for its whole iteration, and an id for its one step.
+fn step<'a>(all: &'a [Checkpoint], name: &str) -> ApiResult<(&'a str, &'a str)> {
+    let to = position(all, name)?;
+    let from = match name.parse::<u32>() {
+        Ok(0) => Some(to),
+        Ok(number) => all[..to].iter().rposition(|found| found.iteration == Some(number - 1)),
+        Err(_) => None,
+    };
+    Ok((&all[from.unwrap_or(to.saturating_sub(1))].tree, &all[to].tree))
+}
+
 impl SessionManager {
     pub async fn diff(&self, id: &str, name: Option<String>) -> ApiResult<Diff> {
-        let present =
-            |service: &mut GoalLoopService| Ok((service.record.clone(), service.checkpoints.clone()));
-        let (record, store) = self.service(id)?.ask(present).await?;
+        let service = self.service(id)?;
+        let (record, store) = service.ask(present).await?;
         let context = self.context.clone();
         blocking(move || {
-            let all = checkpoints(&context, &record.id)?;
-            let (from, to) = match name {
-                None => {
-                    let in_turn = matches!(record.state.activity(), Activity::Turn | Activity::Interrupting);
-                    let to = if in_turn { store.peek()? } else { all[all.len() - 1].tree.clone() };
-                    (position(&all, "0").unwrap_or(0), to)
-                }
-                Some(name) => {
-                    let to = position(&all, &name)?;
-                    // A number stands for its whole iteration, and an id for its one step.
-                    let from = match name.parse::<u32>() {
-                        Ok(0) => Some(to),
-                        Ok(number) => {
-                            all[..to].iter().rposition(|found| found.iteration.is_some_and(|n| n < number))
-                        }
-                        Err(_) => None,
-                    };
-                    (from.unwrap_or(to.saturating_sub(1)), all[to].tree.clone())
-                }
+            let (all, state) = (checkpoints(&context, &record.id)?, &record.state);
+            let goal_loop = state.goal_loop.as_ref();
+            let checks = goal_loop.map(Loop::check_commands).unwrap_or_default();
+            let base = goal_loop.and_then(|last| last.base_tree.as_deref()).unwrap_or(&all[0].tree);
+            let gap = goal_loop.and_then(Loop::gap);
+            let Some(name) = name else {
+                let in_turn = matches!(state.activity(), Activity::Turn | Activity::Interrupting);
+                let to = if in_turn && state.checkpoints {
+                    store.peek()?
+                } else {
+                    all[all.len() - 1].tree.clone()
+                };
+                return Ok(Diff { gap, ..store.diff(base, &to, &checks, PATCH_BYTES)? });
             };
-            let checks =
-                record.state.goal_loop.as_ref().map(|last| last.check_commands()).unwrap_or_default();
-            store.diff(&all[from].tree, &to, &checks, PATCH_BYTES)
+            let (from, to) = step(&all, &name)?;
+            Ok(Diff { gap: gap.filter(|_| to == base), ..store.diff(from, to, &checks, PATCH_BYTES)? })
         })
         .await
     }
 
     pub async fn restore(&self, id: &str, name: String) -> ApiResult<Checkpoint> {
         let service = self.service(id)?;
-        let (record, store) =
-            service.ask(|service| Ok((service.record.clone(), service.checkpoints.clone()))).await?;
+        let (record, store) = service.ask(present).await?;
         let all = checkpoints(&self.context, &record.id)?;
         let tree = all[position(&all, &name)?].tree.clone();
         let _hold = self.hold_still(record.dir(), "restore").await?;

@@ -1,8 +1,12 @@
-//! The set of sessions. A session gets a service when it is first changed; reading needs none.
+//! The set of sessions. A session has a service while it is at work or being changed; reading needs none.
 
+mod deletion;
 mod history;
 mod opening;
 mod queries;
+mod restarts;
+#[cfg(test)]
+mod tests;
 mod tethers;
 mod worktrees;
 
@@ -12,15 +16,15 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use futures::future::join_all;
 use goal_loop_machine::{Command, Input, LoopChanges};
 use goal_loop_protocol::*;
+use tokio::sync::Notify;
 
 use crate::{
-    context::{Context, blocking, lock},
+    context::{Context, lock},
     finish_by,
     folders::{self, Hold},
-    service::{GoalLoopService, Handle},
+    service::{GoalLoopService, Handle, WeakHandle},
     store::Record,
 };
 pub use tethers::Tether;
@@ -35,33 +39,35 @@ pub struct Caller {
 
 pub struct SessionManager {
     pub context: Arc<Context>,
-    services: Mutex<HashMap<String, Handle>>,
+    services: Mutex<HashMap<String, WeakHandle>>,
     /// The sessions that each open `run` command started.
     tethers: Mutex<HashMap<String, Vec<Handle>>>,
+    deletions: Notify,
 }
 
 impl SessionManager {
     pub fn new(context: Arc<Context>) -> Self {
-        Self { context, services: Mutex::default(), tethers: Mutex::default() }
+        Self { context, services: Mutex::default(), tethers: Mutex::default(), deletions: Notify::new() }
     }
 
     fn service(&self, id: &str) -> ApiResult<Handle> {
         let id = self.context.store.resolve(id)?;
         let mut services = lock(&self.services);
-        if let Some(handle) = services.get(&id) {
-            return Ok(handle.clone());
+        if let Some(handle) = services.get(&id).and_then(WeakHandle::upgrade) {
+            return Ok(handle);
         }
         let handle = GoalLoopService::spawn(self.context.clone(), self.context.store.load(&id)?)?;
-        services.insert(id, handle.clone());
+        services.retain(|_, service| service.upgrade().is_some());
+        services.insert(id, handle.downgrade());
         Ok(handle)
     }
 
     fn running_service(&self, id: &str) -> Option<Handle> {
-        lock(&self.services).get(id).cloned()
+        lock(&self.services).get(id)?.upgrade()
     }
 
     fn running_services(&self) -> Vec<Handle> {
-        lock(&self.services).values().cloned().collect()
+        lock(&self.services).values().filter_map(WeakHandle::upgrade).collect()
     }
 
     pub async fn record(&self, id: &str) -> ApiResult<Record> {
@@ -72,30 +78,6 @@ impl SessionManager {
         }
     }
 
-    /// Pauses what the last engine left running, before any client can see it as live.
-    pub async fn recover(&self) -> ApiResult<()> {
-        for id in self.context.store.working()? {
-            self.service(&id)?.ask(|_| Ok(())).await?;
-        }
-        Ok(())
-    }
-
-    pub async fn resume_interrupted(&self, env: Env) {
-        if !self.context.settings.get().values.resume_after_restart {
-            return;
-        }
-        let caller = Caller { env, confirmed: false };
-        for record in self.context.store.pinned().unwrap_or_default() {
-            if record.state.loop_view().is_some_and(|view| view.reason == Some(Reason::Interrupted))
-                && let Err(error) = self.command(&record.id, Command::Resume, &caller).await
-                && let Ok(service) = self.service(&record.id)
-            {
-                service
-                    .notice(Level::Warning, format!("The loop was not resumed after the restart. {error}"));
-            }
-        }
-    }
-
     pub async fn follow_settings(self: Arc<Self>) {
         let mut changes = self.context.settings.changes();
         while changes.changed().await.is_ok() {
@@ -103,15 +85,6 @@ impl SessionManager {
             self.context.hub.announce(Event::Settings { settings });
             self.running_services().iter().for_each(|service| service.feed(Input::Tick { asleep: 0 }));
         }
-    }
-
-    pub async fn shut_down(&self) {
-        let services = self.running_services();
-        let retire = |service: &mut GoalLoopService| {
-            service.retire(true);
-            Ok(())
-        };
-        join_all(services.iter().map(|service| service.ask(retire))).await;
     }
 
     pub async fn command(&self, id: &str, command: Command, caller: &Caller) -> ApiResult<SessionView> {
@@ -155,33 +128,6 @@ impl SessionManager {
             })
         };
         self.service(&id)?.ask(configure).await
-    }
-
-    pub async fn delete(&self, id: &str, caller: &Caller) -> ApiResult<()> {
-        let record = self.record(id).await?;
-        if record.view().is_working() {
-            return Err(ApiError::refused("This session is at work. Stop it before deleting it."));
-        }
-        if record.worktree.as_ref().is_some_and(|worktree| worktree.state != WorktreeState::Discarded) {
-            self.discard_worktree(id, caller).await?;
-        }
-        let retire = |service: &mut GoalLoopService| {
-            service.retire(false);
-            Ok(service.checkpoints.clone())
-        };
-        let checkpoints = self.service(id)?.ask(retire).await?;
-        let (context, id) = (self.context.clone(), record.id.clone());
-        let deleted = blocking(move || {
-            context.store.delete(&id)?;
-            context.hub.announce(Event::Deleted { session: id.clone() });
-            checkpoints.seal();
-            // A session that never ran has no folder.
-            let _ = std::fs::remove_dir_all(context.session_dir(&id));
-            Ok(())
-        })
-        .await;
-        lock(&self.services).remove(&record.id);
-        deleted
     }
 
     /// Keeps work from beginning in a folder, and refuses if any is under way there.

@@ -1,15 +1,16 @@
 //! New sessions: opened in a folder, as the demo, or as a branch of another.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use goal_loop_agents::{self as agents, Program};
 use goal_loop_machine::{Command, Input, Session, World};
+use goal_loop_platform::now;
 use goal_loop_protocol::*;
 use goal_loop_workspace::{Checkpoints, worktree};
 
 use super::{Caller, SessionManager};
 use crate::{
-    context::{blocking, now, random_token},
+    context::{blocking, random_token},
     folders,
     service::{GoalLoopService, SharedCheckpoints},
     store::{Durability, Record},
@@ -102,10 +103,10 @@ impl SessionManager {
         };
         self.context.store.commit(&record, &[], Durability::Crash)?;
 
+        self.context.environments.set(&record.id, caller.env.clone());
         let service = self.service(&record.id)?;
         let caller = caller.clone();
         let begin = move |service: &mut GoalLoopService| {
-            service.env = Some(caller.env.clone());
             if let Some(error) = &settings.error {
                 service.notice(Level::Warning, error.clone());
             }
@@ -142,10 +143,12 @@ impl SessionManager {
     pub async fn branch(&self, id: &str, caller: &Caller) -> ApiResult<SessionView> {
         let (context, env) = (self.context.clone(), caller.env.clone());
         let present = move |service: &mut GoalLoopService| {
-            let setup = service.setup(context.marked(service.env.clone().unwrap_or(env)))?;
-            Ok((service.flush_transcript(), service.record.clone(), service.checkpoints.clone(), setup))
+            let env = context.environments.of(&service.record.id).map_or(env, Arc::unwrap_or_clone);
+            let setup = service.setup(context.marked(env))?;
+            Ok((service.fork_transcript(), service.record.clone(), service.checkpoints.clone(), setup))
         };
-        let (last_entry, parent, checkpoints, mut setup) = self.service(id)?.ask(present).await?;
+        let service = self.service(id)?;
+        let (fork, parent, checkpoints, mut setup) = service.ask(present).await?;
         let id = new_id();
         setup.scratch = self.context.session_dir(&id).join("agent");
         let conversation = match setup.conversation {
@@ -173,7 +176,7 @@ impl SessionManager {
             World { settings: &settings.values, app_is_open: false },
         );
         let stamp = self.context.store.stamp();
-        let entries: Vec<_> = (last_entry + 1..)
+        let entries: Vec<_> = (fork.last + 1..)
             .zip([notice].into_iter().chain(facts))
             .map(|(id, body)| Entry { id, at: now(), parent: None, body })
             .collect();
@@ -189,13 +192,18 @@ impl SessionManager {
         };
         let context = self.context.clone();
         blocking(move || {
-            if record.state.checkpoints {
-                checkpoints.copy_to(&SharedCheckpoints::new(&context, &record))?;
-            }
-            context.store.commit_branch(&record, &parent.id, &entries)
+            // Those that were taken before checkpoints were turned off come along too.
+            let copied = checkpoints.copy_to(&SharedCheckpoints::new(&context, &record));
+            copied
+                .and_then(|()| context.store.commit_branch(&record, &parent.id, fork, &entries))
+                .inspect_err(|_| drop(std::fs::remove_dir_all(context.session_dir(&record.id))))
         })
         .await?;
-        self.service(&id)?.ask(|service| service.amend(|_| {})).await
+        let announce = |branch: &mut GoalLoopService| {
+            branch.close_leftovers();
+            branch.amend(|_| {})
+        };
+        self.service(&id)?.ask(announce).await
     }
 }
 

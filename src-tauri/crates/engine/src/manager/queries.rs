@@ -1,12 +1,12 @@
 //! Reading sessions and folders.
 
-use std::{collections::HashSet, path::Path};
+use std::{collections::HashSet, path::Path, thread};
 
 use goal_loop_protocol::*;
 use goal_loop_workspace::{Checkpoints, checks, worktree};
 
 use super::{Caller, SessionManager};
-use crate::{context::blocking, folders, store::Record};
+use crate::{context::blocking, folders, service::GoalLoopService, store::Record};
 
 const RECENT_FOLDERS: usize = 10;
 
@@ -49,7 +49,11 @@ impl SessionManager {
     pub async fn transcript(&self, page: call::Transcript) -> ApiResult<Vec<Entry>> {
         let (context, id) = (self.context.clone(), self.context.store.resolve(&page.id)?);
         if let Some(service) = self.running_service(&id) {
-            service.ask(|service| Ok(service.flush_transcript())).await?;
+            let flush = |service: &mut GoalLoopService| {
+                service.flush_transcript();
+                Ok(())
+            };
+            service.ask(flush).await?;
         }
         blocking(move || context.store.page(&id, &page)).await
     }
@@ -69,7 +73,13 @@ impl SessionManager {
         let (context, env) = (self.context.clone(), caller.env.clone());
         blocking(move || {
             let dir = folders::admit(&dir, &context.home)?;
-            let repository = worktree::inspect(&dir, &env);
+            // Each walks the whole folder.
+            let (repository, measured) = thread::scope(|scope| {
+                let repository = scope.spawn(|| worktree::inspect(&dir, &env));
+                let measured = Checkpoints::measure(&dir);
+                (repository.join(), measured)
+            });
+            let repository = repository.map_err(|_| ApiError::failed("The repository could not be read."))?;
             let loops_here =
                 |record: &Record| record.state.open_loop().is_some() && folders::overlap(record.dir(), &dir);
             Ok(FolderInfo {
@@ -77,7 +87,7 @@ impl SessionManager {
                 is_git: repository.is_git,
                 has_uncommitted_changes: repository.has_uncommitted_changes,
                 open_loop: context.store.pinned()?.into_iter().find(loops_here).map(|record| record.id),
-                too_large: Checkpoints::measure(&dir).err().map(|error| error.to_string()),
+                too_large: measured.err().map(|error| error.to_string()),
                 dir: dir.to_string_lossy().into(),
             })
         })

@@ -33,7 +33,7 @@ pub fn render(report: &Report, zone: &TimeZone) -> String {
         ("Goal", quote(&goal_loop.goal)),
         ("The agent's summary", quote(goal_loop.summary.as_deref().unwrap_or_default())),
         ("Proof", proof(report, goal_loop)),
-        ("Edits to existing tests and check scripts", or_else(bullets(proof_edits), no_edits(report))),
+        ("Edits to existing tests and check scripts", file_list(report, proof_edits)),
         ("What changed", changed_files(report)),
         ("Iterations", iterations(&report.iterations)),
         ("Time and spend", spend(report, goal_loop, &clock(goal_loop.started_at))),
@@ -49,13 +49,11 @@ pub fn render(report: &Report, zone: &TimeZone) -> String {
 }
 
 fn outcome(goal_loop: &LoopView) -> String {
-    let how = match (goal_loop.state, goal_loop.reason) {
-        (_, Some(Reason::Done)) => format!("Done, {}", describe_proof(&goal_loop.proof)),
-        (_, Some(Reason::Stopped)) => "Stopped".into(),
-        (State::Paused, Some(reason)) => format!("Paused ({reason})"),
-        (_, Some(reason)) => format!("Waiting ({reason})"),
-        (_, None) => "Active".into(),
-    };
+    let mut how = describe_state(goal_loop.state, goal_loop.reason);
+    how[..1].make_ascii_uppercase();
+    if goal_loop.reason == Some(Reason::Done) {
+        how += &format!(", {}", describe_proof(&goal_loop.proof));
+    }
     let detail = inline(goal_loop.detail.as_deref().unwrap_or_default());
     format!("**{how}** at iteration {}/{}. {detail}", goal_loop.iteration, goal_loop.cap).trim_end().into()
 }
@@ -90,8 +88,12 @@ fn proof(report: &Report, goal_loop: &LoopView) -> String {
     bullets(lines) + &outputs
 }
 
-fn no_edits(report: &Report) -> &'static str {
-    if report.changes.is_some() { "None." } else { "Unknown: there are no checkpoints." }
+fn file_list(report: &Report, lines: impl Iterator<Item = String>) -> String {
+    match (&report.changes, &report.gap) {
+        (None, _) => "Unknown: there are no checkpoints.".into(),
+        (_, None) => or_else(bullets(lines), "None."),
+        (_, Some(gap)) => format!("{gap}\n\n{}", or_else(bullets(lines), "None between the checkpoints.")),
+    }
 }
 
 fn file_line(file: &FileChange) -> String {
@@ -102,7 +104,7 @@ fn changed_files(report: &Report) -> String {
     let files = report.changes.as_deref().unwrap_or_default();
     let more =
         files.len().checked_sub(LISTED_FILES).filter(|more| *more > 0).map(|more| format!("and {more} more"));
-    or_else(bullets(files.iter().take(LISTED_FILES).map(file_line).chain(more)), no_edits(report))
+    file_list(report, files.iter().take(LISTED_FILES).map(file_line).chain(more))
 }
 
 fn iterations(rows: &[IterationReport]) -> String {
@@ -150,10 +152,6 @@ fn spend(report: &Report, goal_loop: &LoopView, started: &str) -> String {
 
 fn or_else(text: String, fallback: &str) -> String {
     if text.is_empty() { fallback.into() } else { text }
-}
-
-fn bullets(items: impl IntoIterator<Item = String>) -> String {
-    items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
 }
 
 fn printable(text: &str) -> String {

@@ -4,14 +4,11 @@ mod markdown;
 
 use std::collections::BTreeMap;
 
+use goal_loop_platform::now;
 use goal_loop_protocol::*;
 use jiff::tz::TimeZone;
 
-use crate::{
-    context::{Context, now},
-    service::SharedCheckpoints,
-    store::Record,
-};
+use crate::{context::Context, service::SharedCheckpoints, store::Record};
 
 const KINDS: [&str; 9] =
     ["iteration", "verdict", "checks", "review", "checkpoint", "approval", "state", "notice", "goal_edited"];
@@ -56,6 +53,7 @@ pub fn build(context: &Context, record: &Record, zone: &TimeZone) -> ApiResult<R
     let mut report = Report {
         session: record.view(),
         iterations: night.iterations.into_values().collect(),
+        gap: changes.as_ref().and(goal_loop.gap()),
         changes,
         waits: night.waits,
         denied: night.denied,
@@ -134,10 +132,15 @@ impl Night {
 
     fn count_changes(&mut self, checkpoints: &SharedCheckpoints) {
         let Ok(reader) = checkpoints.reader() else { return };
-        let steps = self.trees.values().zip(self.trees.iter().skip(1));
-        for (from, (number, to)) in steps.rev().take(COUNTED_ITERATIONS) {
+        // Across a stretch without checkpoints, the lines are not one iteration's.
+        let step = |(number, to): (&u32, &String)| {
+            self.trees.get(&number.checked_sub(1)?).map(|from| (*number, (from.clone(), to.clone())))
+        };
+        let (numbers, steps): (Vec<_>, Vec<_>) =
+            self.trees.iter().rev().filter_map(step).take(COUNTED_ITERATIONS).unzip();
+        for (number, count) in numbers.iter().zip(reader.counts(&steps).unwrap_or_default()) {
             if let Some(row) = self.iterations.get_mut(number) {
-                row.changes = reader.count(from, to).ok();
+                row.changes = count;
             }
         }
     }

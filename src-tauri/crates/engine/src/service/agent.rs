@@ -2,11 +2,11 @@
 
 use goal_loop_agents::{self as agents, Access, Action, Answer, Event};
 use goal_loop_machine::{AgentEvent, Input};
+use goal_loop_platform::now;
 use goal_loop_protocol::*;
 use tokio_util::sync::CancellationToken;
 
 use super::{AgentProcess, GoalLoopService, Setup, novelty, permissions, process::Signal};
-use crate::context::now;
 
 /// Streamed text tells the machine that the agent lives, but no more often than this.
 const HEARTBEAT: Millis = 200;
@@ -73,7 +73,7 @@ impl GoalLoopService {
             Err(error) => {
                 let (generation, exit) =
                     (self.agent.generation, Event::Exited(Fault::delivery(error.message)));
-                self.handle.post(move |service| service.on_signal((generation, Signal::Event(exit))));
+                self.handle().post(move |service| service.on_signal((generation, Signal::Event(exit))));
             }
         }
     }
@@ -85,7 +85,7 @@ impl GoalLoopService {
         // A store fault here shows itself at the next commit.
         let _ = self.transcript.close_open_entries(true);
         let closing = self.agent.closing.insert(CancellationToken::new()).clone();
-        let handle = self.handle.clone();
+        let handle = self.handle();
         self.context.errands.spawn(async move {
             process.close().await;
             closing.cancel();

@@ -1,4 +1,5 @@
 //! A session's checkpoint store, shared between its service and the commands that read or restore it.
+//! A command that writes to it must hold the service's handle meanwhile, so that there is one writer.
 
 use std::{
     collections::HashSet,
@@ -9,6 +10,7 @@ use std::{
 use goal_loop_protocol::{ApiError, ApiResult, Diff};
 use goal_loop_workspace::{Checkpoints, Snapshot};
 
+use super::Handle;
 use crate::{
     context::{Context, lock},
     store::Record,
@@ -87,11 +89,15 @@ impl SharedCheckpoints {
         self.write(|open, _| open.copy_to(&other.store).map_err(ApiError::failed))
     }
 
-    /// Frees the memory, unless it is in use.
-    pub fn release(&self) {
+    /// Frees the memory, unless it is in use. That writes to the store, so the service is kept from ending,
+    /// and from having a successor, until it is done.
+    pub fn release(&self, service: Handle) {
         if self.writer.try_lock().is_ok_and(|writer| writer.open.is_some()) {
             let writer = self.writer.clone();
-            tokio::task::spawn_blocking(move || lock(&writer).open = None);
+            tokio::task::spawn_blocking(move || {
+                lock(&writer).open = None;
+                drop(service);
+            });
         }
     }
 

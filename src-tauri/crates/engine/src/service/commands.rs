@@ -32,15 +32,16 @@ impl GoalLoopService {
             self.context.holds.require_free(self.record.dir())?;
             folders::require(self.record.dir())?;
         }
+        let env = self.context.environments.of(&self.record.id);
         if let Command::HandOver(agent) = &command {
-            self.find_agent(agent, self.env.as_ref().unwrap_or(&caller.env))?;
+            self.find_agent(agent, env.as_deref().unwrap_or(&caller.env))?;
         }
-        if resumes || may_start_work && self.env.is_none() {
+        if resumes || may_start_work && env.is_none() {
             if !matches!(command, Command::HandOver(_)) {
                 self.admit_env(&caller)?;
             }
-            let differs = self.env.as_ref().is_some_and(|old| !essence(old).eq(essence(&caller.env)));
-            self.env = Some(caller.env);
+            let differs = env.is_some_and(|old| !essence(&old).eq(essence(&caller.env)));
+            self.context.environments.set(&self.record.id, caller.env);
             if differs {
                 self.step(Input::EnvironmentChanged)?;
             }
@@ -73,6 +74,6 @@ impl GoalLoopService {
 
     /// The environment for the agent, its checks and its waits.
     pub(super) fn work_env(&self) -> Env {
-        self.context.marked(self.env.clone().unwrap_or_default())
+        self.context.marked(Env::clone(&self.context.environments.of(&self.record.id).unwrap_or_default()))
     }
 }

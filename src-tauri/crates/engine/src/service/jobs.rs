@@ -19,7 +19,7 @@ impl GoalLoopService {
             Job::Checks { commands, .. } => self.run_checks(commands),
             Job::Review { agent } => self.review(&agent),
         };
-        let (handle, closing) = (self.handle.clone(), self.agent.closing.clone());
+        let (handle, closing) = (self.handle(), self.agent.closing.clone());
         AbortOnDropHandle::new(tokio::spawn(async move {
             if let Some(closing) = closing {
                 closing.cancelled().await;
@@ -48,7 +48,7 @@ impl GoalLoopService {
     }
 
     fn checkpoint(&self) -> BoxFuture<'static, JobOutcome> {
-        let (checkpoints, handle) = (self.checkpoints.clone(), self.handle.clone());
+        let (checkpoints, handle) = (self.checkpoints.clone(), self.handle());
         let dir = self.record.dir().to_owned();
         let saved = blocking(move || {
             folders::require(&dir)?;

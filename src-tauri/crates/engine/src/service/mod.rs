@@ -1,9 +1,11 @@
 //! One task for each session. It takes commands, agent events, tool calls and timers in order, feeds
-//! them to the loop machine, records the result, acts on it and announces it.
+//! them to the loop machine, records the result, acts on it and announces it. It lives only while
+//! there is something to do.
 
 mod agent;
 mod checkpoints;
 mod commands;
+mod handle;
 mod jobs;
 mod novelty;
 mod permissions;
@@ -16,16 +18,18 @@ mod waits;
 use std::{sync::Arc, time::Duration};
 
 use goal_loop_machine::{Effect, Input, Output, Session, World};
+use goal_loop_platform::now;
 use goal_loop_protocol::*;
-use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
     alerts,
-    context::{Context, now},
-    store::{Durability, Record},
+    context::Context,
+    store::{Durability, Fork, Record},
 };
 pub use checkpoints::SharedCheckpoints;
+use handle::{Errand, Queue};
+pub use handle::{Handle, WeakHandle};
 pub use process::{AgentProcess, Setup};
 use transcript::Transcript;
 pub use waits::PathWatch;
@@ -38,80 +42,59 @@ const SLEEP_THRESHOLD: Millis = 3000;
 const TITLE_BYTES: usize = 80;
 const INTERNAL_ERROR: &str = "Goal Loop hit an internal error. Resume to carry on, and please report it.";
 
-type Errand = Box<dyn FnOnce(&mut GoalLoopService) + Send>;
-
-/// The way into a session's queue.
-#[derive(Clone)]
-pub struct Handle(mpsc::UnboundedSender<Errand>);
-
-impl Handle {
-    pub fn post(&self, errand: impl FnOnce(&mut GoalLoopService) + Send + 'static) {
-        let _ = self.0.send(Box::new(errand));
-    }
-
-    pub async fn ask<T: Send + 'static>(
-        &self,
-        errand: impl FnOnce(&mut GoalLoopService) -> ApiResult<T> + Send + 'static,
-    ) -> ApiResult<T> {
-        let (reply, answer) = oneshot::channel();
-        self.post(|service| drop(reply.send(errand(service))));
-        answer.await.unwrap_or_else(|_| Err(ApiError::not_found("This session has been closed.")))
-    }
-
-    pub fn feed(&self, input: Input) {
-        self.post(|service| service.feed(input));
-    }
-
-    pub fn notice(&self, level: Level, text: String) {
-        self.post(move |service| service.notice(level, text));
-    }
-}
-
 pub struct GoalLoopService {
     context: Arc<Context>,
-    handle: Handle,
+    handle: WeakHandle,
     pub record: Record,
-    /// The environment of the client that opened or resumed the session. It is never stored.
-    pub env: Option<Env>,
     pub checkpoints: SharedCheckpoints,
     transcript: Transcript,
     agent: agent::Slot,
     job: Option<AbortOnDropHandle<()>>,
     watch: Option<AbortOnDropHandle<()>>,
     next_tick: Option<Millis>,
+    /// The record is newer than the store, which could not be written.
+    unsaved: bool,
     retired: bool,
 }
 
 impl GoalLoopService {
     pub fn spawn(context: Arc<Context>, record: Record) -> ApiResult<Handle> {
-        let (sender, errands) = mpsc::unbounded_channel();
-        let handle = Handle(sender);
+        let (handle, queue) = Handle::new();
         let service = Self {
             transcript: Transcript::open(context.clone(), record.id.clone())?,
             checkpoints: SharedCheckpoints::new(&context, &record),
-            handle: handle.clone(),
+            handle: handle.downgrade(),
             context,
             record,
-            env: None,
             agent: agent::Slot::default(),
             job: None,
             watch: None,
             next_tick: None,
+            unsaved: false,
             retired: false,
         };
-        tokio::spawn(service.run(errands));
+        tokio::spawn(service.run(handle.clone(), queue));
         Ok(handle)
     }
 
-    async fn run(mut self, mut errands: mpsc::UnboundedReceiver<Errand>) {
+    async fn run(mut self, handle: Handle, mut queue: Queue) {
+        let mut own_handle = Some(handle);
         if self.record.state.has_leftovers() {
-            self.transcript.close_leftovers();
-            self.feed(Input::Recover);
+            self.close_leftovers();
+            self.feed(Input::Recover { resuming: self.context.settings.get().values.resume_after_restart });
         }
         while !self.retired {
+            if let Some(handle) = own_handle.take_if(|_| self.is_at_rest()) {
+                self.context.hub.forget(&self.record.id);
+                self.checkpoints.release(handle);
+            }
             let tick = self.next_tick.map(|at| Duration::from_millis((at - now()).max(0).unsigned_abs()));
             let errand: Errand = tokio::select! {
-                Some(errand) = errands.recv() => errand,
+                posted = queue.recv() => {
+                    let Some((handle, errand)) = posted else { return };
+                    own_handle = Some(handle);
+                    errand
+                }
                 signal = self.agent.next() => Box::new(|service| service.on_signal(signal)),
                 () = tokio::time::sleep(tick.unwrap_or_default()), if tick.is_some() => Box::new(|_| {}),
             };
@@ -124,6 +107,18 @@ impl GoalLoopService {
                 self.halt(INTERNAL_ERROR);
             }
         }
+    }
+
+    /// Nothing runs or is due, and a service made from the store would be the same as this one.
+    fn is_at_rest(&self) -> bool {
+        !self.record.state.has_leftovers()
+            && self.agent.is_down()
+            && self.next_tick.is_none()
+            && !self.unsaved
+    }
+
+    fn handle(&self) -> Handle {
+        self.handle.upgrade().expect("a service holds a handle while it acts")
     }
 
     fn tick_if_due(&mut self) {
@@ -161,7 +156,6 @@ impl GoalLoopService {
                 self.halt(&error.message);
             })?;
             output.effects.into_iter().for_each(|effect| self.act(effect));
-            self.after_step();
             entries.into_iter().for_each(|entry| self.transcript.announce(entry));
             self.announce();
         }
@@ -195,6 +189,7 @@ impl GoalLoopService {
         }
         let entries: Vec<_> = facts.into_iter().map(|fact| self.transcript.number(fact, None)).collect();
         self.context.store.commit(&self.record, &entries, durability)?;
+        self.unsaved = false;
         Ok(entries)
     }
 
@@ -232,16 +227,9 @@ impl GoalLoopService {
         }
     }
 
-    fn after_step(&mut self) {
-        let idle = self.record.state.activity() == Activity::Idle;
-        if idle && self.agent.is_down() && !self.record.state.is_live() {
-            self.checkpoints.release();
-        }
-    }
-
-    fn alert(&self, title: String, body: String) {
+    pub fn alert(&self, title: String, body: String) {
         let sent = alerts::send(self.context.clone(), self.record.view(), title, body);
-        let handle = self.handle.clone();
+        let handle = self.handle();
         self.context.errands.spawn(async move {
             if let Err(cause) = sent.await {
                 handle.notice(Level::Warning, format!("The webhook failed: {cause}"));
@@ -265,6 +253,7 @@ impl GoalLoopService {
         let settings = self.context.settings.get();
         let world = World { settings: &settings.values, app_is_open: false };
         self.record.state = self.record.state.halted_by(cause, now(), world);
+        self.unsaved = true;
         (self.job, self.watch, self.next_tick) = (None, None, None);
         self.close_agent();
         if was_working {
@@ -282,11 +271,20 @@ impl GoalLoopService {
         self.or_halt(added);
     }
 
-    /// Brings the store up to date with streamed text, and returns the last entry's id.
-    pub fn flush_transcript(&mut self) -> u64 {
+    /// Brings the store up to date with streamed text.
+    pub fn flush_transcript(&mut self) {
         let flushed = self.transcript.flush();
         self.or_halt(flushed);
-        self.transcript.last_id()
+    }
+
+    pub fn fork_transcript(&mut self) -> Fork {
+        self.flush_transcript();
+        self.transcript.fork()
+    }
+
+    /// Marks the tool calls that will never report back, after a restart or in a new branch.
+    pub fn close_leftovers(&self) {
+        self.transcript.close_leftovers();
     }
 
     /// Ends all processes and the task. A live loop is left `paused(interrupted)`.
@@ -295,7 +293,7 @@ impl GoalLoopService {
         self.close_agent();
         self.retired = true;
         if record_it && self.record.state.has_leftovers() {
-            self.feed(Input::Recover);
+            self.feed(Input::Recover { resuming: false });
         }
     }
 }

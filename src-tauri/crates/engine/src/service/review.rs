@@ -23,7 +23,7 @@ const LATE_USAGE: Duration = Duration::from_millis(200);
 
 impl GoalLoopService {
     pub(super) fn review(&self, agent: &str) -> BoxFuture<'static, JobOutcome> {
-        let (context, handle, prompt) = (self.context.clone(), self.handle.clone(), self.review_prompt());
+        let (context, handle, prompt) = (self.context.clone(), self.handle(), self.review_prompt());
         let state = &self.record.state;
         let env = self.work_env();
         let setup = self.find_agent(agent, &env).map(|program| Setup {

@@ -18,7 +18,7 @@ impl GoalLoopService {
     pub(super) fn on_tool_call(&mut self, Call { request, meta, reply }: Call) {
         let (answer, is_subagent) = oneshot::channel();
         self.agent.send(Command::IsSubagent { meta, reply: answer });
-        let (handle, generation) = (self.handle.clone(), self.agent.generation);
+        let (handle, generation) = (self.handle(), self.agent.generation);
         tokio::spawn(async move {
             let outcome = if tokio::time::timeout(CALLER_LIMIT, is_subagent).await == Ok(Ok(true)) {
                 Err(ApiError::refused(

@@ -3,9 +3,10 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use goal_loop_platform::now;
 use goal_loop_protocol::*;
 
-use crate::context::{Context, now};
+use crate::{context::Context, store::Fork};
 
 /// Longer text goes on in a new entry, so that no entry grows without bound.
 const TEXT_BYTES: usize = 200_000;
@@ -45,8 +46,11 @@ impl Transcript {
         })
     }
 
-    pub fn last_id(&self) -> u64 {
-        self.last_id
+    pub fn fork(&self) -> Fork {
+        let texts = self.texts.values().map(|open| &open.entry);
+        let first_open =
+            texts.chain(self.running_tools.values()).chain(&self.plan).map(|entry| entry.id).min();
+        Fork { settled: first_open.map_or(self.last_id, |id| id - 1), last: self.last_id }
     }
 
     pub fn number(&mut self, body: EntryBody, parent: Option<&str>) -> Entry {
@@ -172,7 +176,7 @@ impl Transcript {
         Ok(())
     }
 
-    /// After a restart. A store fault here shows itself at the next commit.
+    /// A store fault here shows itself at the next commit.
     pub fn close_leftovers(&self) {
         let tools = self.context.store.last_of_kind(&self.session, "tool", LEFTOVER_TOOLS);
         let _ = tools.and_then(|tools| self.fail_running(tools));

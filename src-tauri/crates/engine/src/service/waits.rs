@@ -76,7 +76,7 @@ async fn path_changed(path: &Path, before: Option<String>) -> &'static str {
 
 impl GoalLoopService {
     pub(super) fn start_watch(&self, ticket: u64, wait: WaitSpec) -> AbortOnDropHandle<()> {
-        let (handle, dir, env) = (self.handle.clone(), self.record.dir().to_owned(), self.work_env());
+        let (handle, dir, env) = (self.handle(), self.record.dir().to_owned(), self.work_env());
         AbortOnDropHandle::new(tokio::spawn(async move {
             let outcome = match wait.target {
                 WaitTarget::Path { path, stamp } => {

@@ -1,10 +1,15 @@
 //! The SQLite file. It is never replaced or repaired: a fault is reported and the file is kept.
 
+mod branches;
+mod deletion;
 mod entries;
 mod record;
 #[cfg(test)]
 mod released;
+mod search;
 mod sessions;
+#[cfg(test)]
+mod tests;
 
 use std::{
     path::{Path, PathBuf},
@@ -12,17 +17,22 @@ use std::{
         Mutex,
         atomic::{AtomicI64, Ordering},
     },
+    time::Duration,
 };
 
 use anyhow::anyhow;
+use goal_loop_platform::now;
 use goal_loop_protocol::{ApiError, ApiResult, Millis};
 use rusqlite::{Connection, ErrorCode, Row, Transaction, types::Type};
 use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 
-use crate::context::{lock, now};
+use crate::context::lock;
+pub use branches::Fork;
 pub use record::Record;
 
-const MIGRATIONS: &[M] = &[M::up(include_str!("1.sql"))];
+const MIGRATIONS: &[M] = &[M::up(include_str!("1.sql")), M::up(include_str!("2.sql"))];
+/// Few enough that a running loop does not notice the wait for its own commit.
+const ROWS_IN_A_STEP: u32 = 1000;
 
 pub struct Store {
     path: PathBuf,
@@ -110,6 +120,14 @@ impl Store {
         commit().map_err(|error| self.fault(&error))
     }
 
+    /// Does one small step of a long change, and says whether there was anything to do.
+    fn step(&self, change: impl FnOnce(&Transaction) -> rusqlite::Result<usize>) -> ApiResult<bool> {
+        let changed = self.write(Durability::Crash, change)?;
+        // The lock is not fair, so a waiting writer needs a moment to take it.
+        std::thread::sleep(Duration::from_micros(200));
+        Ok(changed > 0)
+    }
+
     fn fault(&self, error: &rusqlite::Error) -> ApiError {
         tracing::error!(%error, "store");
         ApiError::failed(describe(&self.path, error))
@@ -152,9 +170,4 @@ fn to_json(value: &impl serde::Serialize) -> rusqlite::Result<String> {
 fn from_json<T: serde::de::DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
     serde_json::from_slice(row.get_ref(column)?.as_bytes()?)
         .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into()))
-}
-
-/// A pattern for `LIKE … ESCAPE '\'` that finds this text anywhere.
-fn containing(text: &str) -> String {
-    format!("%{}%", text.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_"))
 }

@@ -133,7 +133,7 @@ impl Duties {
             Input::User(Command::Stop) if before.activity() == Activity::Turn => {
                 self.gone_by = Some(now + STOP_LIMIT.0);
             }
-            Input::Recover | Input::Tick { asleep: 1.. } => self.gone_by = None,
+            Input::Recover { .. } | Input::Tick { asleep: 1.. } => self.gone_by = None,
             _ => {}
         }
         assert!(self.gone_by.is_none_or(|limit| now <= limit), "the agent outlived Stop");

@@ -196,7 +196,7 @@ impl Night {
         self.running = Running::default();
         self.now += self.rng.i64(0..Span::hours(3).0);
         if self.session.has_leftovers() {
-            self.feed(Input::Recover);
+            self.feed(Input::Recover { resuming: false });
         }
         assert!(!self.session.is_live(), "a loop is live after a restart");
     }

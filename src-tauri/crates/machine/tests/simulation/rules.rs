@@ -69,7 +69,7 @@ impl Rules {
             by_user || judges_claim || old.state.is_live() || !new.state.is_live(),
             "it resumed by itself"
         );
-        if let Input::Tick { asleep: 1.. } | Input::Recover = input {
+        if let Input::Tick { asleep: 1.. } | Input::Recover { .. } = input {
             assert_eq!(new.spend.time_ms, old.spend.time_ms, "time asleep was counted as work");
         }
     }

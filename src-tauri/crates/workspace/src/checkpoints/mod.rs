@@ -107,8 +107,11 @@ impl Checkpoints {
         diff::diff(&self.store, &self.dir, parse(from)?, parse(to)?, checks, patch_bytes)
     }
 
-    pub fn count(&self, from: &str, to: &str) -> Result<ChangeCount> {
-        diff::count(&self.store, parse(from)?, parse(to)?)
+    /// How much changed from the first tree of each pair to the second. None where that cannot be read.
+    pub fn counts(&self, steps: &[(String, String)]) -> Result<Vec<Option<ChangeCount>>> {
+        let steps =
+            steps.iter().map(|(from, to)| Ok((parse(from)?, parse(to)?))).collect::<Result<Vec<_>>>()?;
+        in_parallel(&self.dir, || Ok(diff::counts(&self.store, &steps)))
     }
 
     /// Makes the folder what it was at `tree`. The caller has just taken the snapshot that undoes this.

@@ -2,15 +2,17 @@
 
 mod budget;
 mod check_files;
+mod counts;
 mod patch;
 mod test_files;
 
 use std::path::Path;
 
 use bstr::ByteSlice;
-use goal_loop_protocol::{ChangeCount, ChangeKind, Diff, FileChange, ProofEdit};
+use goal_loop_protocol::{ChangeKind, Diff, FileChange, ProofEdit};
 
 use self::check_files::CheckFiles;
+pub use self::counts::counts;
 use self::patch::Comparison;
 use crate::error::Result;
 use crate::store::{Id, Item, Kind, Store};
@@ -55,20 +57,6 @@ fn changes(store: &Store, from: Id, to: Id) -> Result<Vec<Change>> {
     Ok(changes)
 }
 
-pub fn count(store: &Store, from: Id, to: Id) -> Result<ChangeCount> {
-    let mut count = ChangeCount::default();
-    for change in changes(store, from, to)? {
-        let [old, new] = change.contents(store)?;
-        let (added, removed) = Comparison::new(&old, &new).line_counts();
-        count = ChangeCount {
-            files: count.files + 1,
-            added: count.added + added,
-            removed: count.removed + removed,
-        };
-    }
-    Ok(count)
-}
-
 pub fn diff(
     store: &Store,
     dir: &Path,
@@ -107,5 +95,5 @@ pub fn diff(
         None => 2,
     });
     let truncated = patch_bytes > 0 && budget::fit(&mut files, patch_bytes);
-    Ok(Diff { files, truncated })
+    Ok(Diff { files, truncated, gap: None })
 }

@@ -42,9 +42,17 @@ fn changes_have_their_kind_and_line_counts() {
     ];
     assert_eq!(rows, expected);
     assert_eq!((size(&diff), diff.truncated), (0, false));
-    let count = project.checkpoints.count(&from, &to).unwrap();
+    let steps = [(from.clone(), to.clone()), (to.clone(), to.clone())];
+    let counts = project.checkpoints.counts(&steps).unwrap();
+    let count = counts[0].unwrap();
     assert_eq!((count.files, count.added, count.removed), (6, 3, 3));
-    assert_eq!(project.checkpoints.count(&to, &to).unwrap().files, 0);
+    assert_eq!(counts[1].unwrap().files, 0);
+    // From the notes, one of which is torn.
+    crate::support::sh(
+        &project.store,
+        "n=$(wc -c < counts); head -c $((n - 3)) counts > torn; mv torn counts",
+    );
+    assert_eq!(project.checkpoints.counts(&steps).unwrap(), counts);
 }
 
 #[test]

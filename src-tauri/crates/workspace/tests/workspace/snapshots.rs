@@ -170,7 +170,10 @@ fn a_reader_sees_what_is_saved_after_it_opened() {
     for round in 1..3 {
         project.sh(&format!("seq {round}000 {round}149 | split -l 1 - {round}"));
         trees.push(project.snapshot());
-        assert_eq!(reader.count(&trees[round - 1], &trees[round]).unwrap().files, 150);
+        assert_eq!(
+            reader.counts(&[(trees[round - 1].clone(), trees[round].clone())]).unwrap()[0].unwrap().files,
+            150
+        );
     }
 }
 
