@@ -26,7 +26,9 @@ const HOSTS = {
   qwen(world, goal) {
     // These make requests of their own after each turn, which a floor must not have.
     const memory = { enableManagedAutoMemory: false, enableManagedAutoDream: false };
-    configureQwen(world, { memory, ui: { enableFollowupSuggestions: false } });
+    // Keeping the machine awake costs it a process for each request.
+    const general = { enableAutoUpdate: false, preventSystemSleep: false };
+    configureQwen(world, { general, memory, ui: { enableFollowupSuggestions: false } });
     return promptForEver(world, ["qwen", "--acp", "--yolo"], goal);
   },
 };

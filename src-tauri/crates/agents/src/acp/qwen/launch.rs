@@ -65,6 +65,8 @@ fn settings() -> Value {
         // These make requests between turns, which nobody has asked for.
         "ui": {"enableFollowupSuggestions": false},
         "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false, "enableAutoSkill": false},
+        // It starts a process for this with every request, and a loop keeps the machine awake itself.
+        "general": {"preventSystemSleep": false},
         // Retries at this level leave no trace in the telemetry.
         "model": {"generationConfig": {"maxRetries": 0}},
     })
