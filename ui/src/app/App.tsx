@@ -19,12 +19,17 @@ import "./app.css";
 const useDialogs = lazyModule(() => import("./Dialogs"));
 const useSettingsPage = lazyModule(() => import("../settings/SettingsPage"));
 
+/** Code that nobody has asked for yet waits for this long, so that the first page is drawn before it. */
+const FIRST_PAINT_MS = 400;
+
 export function App() {
   const page = useNavigation((state) => state.page);
   const settings = useEngine((state) => state.settings);
-  const connecting = useShell().connection.state !== "failed";
+  const { connection, quitQuestion } = useShell();
+  const connecting = connection.state !== "failed";
   const menuOpen = useNavigation((state) => state.dialogs.at(-1)?.dialog.kind === "menu");
-  const dialogs = useDialogs();
+  const asked = useNavigation((state) => state.dialogs.length > 0) || quitQuestion !== null;
+  const dialogs = useDialogs(asked ? 0 : FIRST_PAINT_MS);
   return (
     <div className="app" inert={menuOpen}>
       <Sidebar />

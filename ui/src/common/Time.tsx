@@ -20,8 +20,9 @@ export function Countdown({ until }: { until: number }) {
 }
 
 export function Age({ at }: { at: number }) {
+  // The tooltip is made on demand: a list has many of these, and loading the locale's dates is slow.
   return (
-    <time className="number muted" title={moment(at)}>
+    <time className="number muted" onPointerEnter={({ currentTarget }) => (currentTarget.title = moment(at))}>
       {age(useNow(60_000) - at)}
     </time>
   );

@@ -11,9 +11,12 @@ export function duration(ms: number): string {
   return `${Math.floor(count / 60)}${large}${count % 60 ? ` ${count % 60}${small}` : ""}`;
 }
 
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+let compact: Intl.NumberFormat | undefined;
 
-export const tokens = (count: number) => compact.format(count).replace("K", "k");
+export function tokens(count: number): string {
+  compact ??= new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+  return compact.format(count).replace("K", "k");
+}
 
 export const dollars = (amount: number) => `$${Number.isInteger(amount) ? amount : amount.toFixed(2)}`;
 

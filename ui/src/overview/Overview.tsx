@@ -63,6 +63,7 @@ export function Overview() {
         ref={list}
         className="overview"
         data={rows}
+        itemSize={80}
         onScroll={() => {
           if (nearEnd(list.current)) loadMore();
         }}

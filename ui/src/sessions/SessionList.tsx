@@ -46,6 +46,7 @@ export function SessionList({ sessions, headingOf, loadMore }: Props) {
       aria-activedescendant={at >= 0 ? `session-${selected ?? ""}` : undefined}
       tabIndex={0}
       data={sessions}
+      itemSize={47}
       keepMounted={at >= 0 ? [at] : []}
       onKeyDown={onKeyDown}
       onScroll={() => {
