@@ -6,7 +6,7 @@ import type { Request } from "../generated/protocol";
 interface Options {
   /** The request is sent again whenever this changes. */
   revision?: string;
-  /** Waits for typing to settle. */
+  /** Waits for typing to settle. The request that is there from the start was not typed, and goes at once. */
   delayMs?: number;
 }
 
@@ -19,6 +19,8 @@ export function useQuery<R extends Request>(body: R | null, { revision = "", del
   const key = json && json + revision;
   const [answer, setAnswer] = useState<{ key?: string; data?: unknown; error?: string }>({});
   const underWay = useRef(Promise.resolve());
+  const [firstKey] = useState(key);
+  const waitMs = key === firstKey ? 0 : delayMs;
 
   useEffect(() => {
     if (!json || !key) return;
@@ -33,12 +35,12 @@ export function useQuery<R extends Request>(body: R | null, { revision = "", del
     };
     const timer = setTimeout(() => {
       underWay.current = underWay.current.then(send);
-    }, delayMs);
+    }, waitMs);
     return () => {
       wanted = false;
       clearTimeout(timer);
     };
-  }, [json, key, delayMs]);
+  }, [json, key, waitMs]);
 
   const { data, error } = key ? answer : {};
   return { data: data as ReplyTo<R> | undefined, error, loading: key !== null && answer.key !== key };

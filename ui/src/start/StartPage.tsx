@@ -36,7 +36,7 @@ export function StartPage({ settings }: { settings: Settings }) {
 
   const typedDir = chosen.dir ?? recent[0] ?? "";
   const dir = typedDir.trim();
-  const folder = useQuery(dir ? { type: "inspect_folder", dir } : null, { delayMs: 150 });
+  const folder = useQuery(dir ? { type: "inspect_folder", dir } : null, { delayMs: chosen.dir ? 150 : 0 });
   const agent = chosen.agent ?? (settings.agent || (installed[0]?.[0] ?? ""));
   const session: SessionOptions = {
     ...chosen,
