@@ -46,6 +46,11 @@ export const useNavigation = create<Navigation>()(
   }),
 );
 
+const restoredPage = useNavigation.getState().page;
+
+/** False while the page is the one that came back by itself, at launch or after a crash. */
+export const isPageChosen = () => useNavigation.getState().page !== restoredPage;
+
 export const topDialog = () => useNavigation.getState().dialogs.at(-1)?.dialog;
 
 export const isShowing = (kind: Dialog["kind"]) =>

@@ -2,7 +2,7 @@ import { Ellipsis, FileDiff, Folder, GitBranch, Search } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { ActionButton } from "../actions/ActionButton";
 import { homePage } from "../app/followSessions";
-import { isShowing, openDialog, showPage } from "../app/navigation";
+import { isPageChosen, isShowing, openDialog, showPage } from "../app/navigation";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { call, isApiError } from "../backend";
 import { IconButton } from "../common/Button";
@@ -78,7 +78,7 @@ function useControlsAtCap({ id, goal_loop: loop, unseen }: SessionView) {
 
 /** A window left open overnight is not somebody looking, so news counts as seen at the next sign of life. */
 function useMarkSeen({ id, unseen }: SessionView) {
-  const justOpened = useRef(true);
+  const justOpened = useRef(isPageChosen());
   useEffect(() => {
     const opened = justOpened.current;
     justOpened.current = false;
