@@ -118,7 +118,7 @@ inApp(
     const session = await world.open();
     await app.showSession();
     await app.say("/goal Paint the fence");
-    await app.page.shows("npm test");
+    await app.page.shows("Must “npm test” pass before “Paint the fence” is done?");
     assert.deepEqual((await session.loop()).checks, []);
 
     await app.page.click("button", "Add check");
@@ -223,6 +223,6 @@ inApp(
     await session.rests("ended(done)");
     assert.equal((await session.view()).account, "subscription");
     assertIncludes(world.read("seen.txt"), managed);
-    assertLacks(world.read("seen.txt"), "ANTHROPIC_API_KEY", "FROM_PROFILE");
+    assertLacks(world.read("seen.txt"), "ANTHROPIC_API_KEY", "FROM_PROFILE", "WEBKIT_DISABLE");
   },
 );
