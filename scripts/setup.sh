@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Set-up steps shared by the other scripts, which source this file from the project's root.
 # Each step does nothing when what it needs is already there.
 
@@ -109,9 +110,9 @@ need_virtual_desktop() {
         apt-cache show webkitgtk-webdriver >/dev/null 2>&1 && driver=webkitgtk-webdriver
         has WebKitWebDriver && driver=
         # shellcheck disable=SC2086
-        apt_install $driver xvfb openbox xdotool x11-utils dbus libglib2.0-bin procps fonts-dejavu-core
+        apt_install $driver xvfb openbox xdotool maim x11-utils dbus libglib2.0-bin procps fonts-dejavu-core
     fi
-    for program in WebKitWebDriver Xvfb openbox xdotool xev dbus-daemon gdbus; do
+    for program in WebKitWebDriver Xvfb openbox xdotool maim xev dbus-daemon gdbus; do
         has "$program" || fail "The window tests need $program. Install it with your package manager."
     done
     if [ ! -x target/tools/bin/tauri-driver ]; then

@@ -1,6 +1,6 @@
 // Takes the README's pictures from the real app, running the built-in demo. `scripts/screenshots` runs it.
 
-import { mkdirSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { World } from "../support/world.mjs";
@@ -9,11 +9,17 @@ import { App } from "./support/app.mjs";
 const folder = process.argv[2];
 mkdirSync(folder, { recursive: true });
 
+/** The app uses the system's fonts, and a bare virtual screen has none that a desktop would choose. */
+const FONTS = `<fontconfig>
+  <alias binding="strong"><family>sans-serif</family><prefer><family>Inter</family></prefer></alias>
+  <alias binding="strong"><family>monospace</family><prefer><family>JetBrains Mono</family></prefer></alias>
+</fontconfig>`;
+
 async function takePictures(app, theme) {
   const { page } = app;
   async function take(name, of = page) {
     const path = join(folder, `${name}-${theme}.png`);
-    await of.screenshot(path);
+    await app.screenshot(path, of);
     console.log(path);
   }
   await app.resize(1280, 800);
@@ -47,6 +53,7 @@ for (const theme of ["light", "dark"]) {
   try {
     await world.setUp({ agents: [], settings: { theme, permissions: "auto" }, serve: false });
     await app.setUp();
+    writeFileSync(join(world.env.HOME, ".fonts.conf"), FONTS);
     await app.launch();
     await takePictures(app, theme);
   } finally {

@@ -67,6 +67,12 @@ export class App {
     await this.connect();
   }
 
+  /** Starts the app as a launcher does. Its pages cannot then be read. */
+  async launchWithoutDriver() {
+    [this.process] = processTree(this.display.spawn(DESKTOP).pid);
+    await this.connect();
+  }
+
   /** Connects the world to the engine that the app uses. */
   async connect() {
     await eventually("the engine", () =>
@@ -132,7 +138,7 @@ export class App {
     const size = () => this.page.evaluate(() => [globalThis.innerWidth, globalThis.innerHeight]);
     const window = await this.display.shows(MAIN_TITLE);
     await eventually(`a page of ${width}x${height}`, async () => {
-      const [, outer] = /x(\d+)/.exec(await this.display.xdotool("getwindowgeometry", window));
+      const outer = await this.display.height(window);
       const [nowWidth, nowHeight] = await size();
       if (nowWidth === width && nowHeight === height) return true;
       await this.display.xdotool("windowsize", window, width, height + Math.min(Math.max(outer - nowHeight, 0), 60));
@@ -160,7 +166,22 @@ export class App {
     const path = (name) => join(this.#world.root, name);
     const text = await this.page?.text().catch(String);
     writeFileSync(path("desktop.txt"), `# The page\n${text}\n\n# Output\n${this.display.log}`);
-    if (await this.display.window(MAIN_TITLE)) await this.page?.screenshot(path("window.png")).catch(() => {});
+    await this.display.run("maim", path("screen.png")).catch(() => {});
+  }
+
+  /** Saves a page as the screen shows it. WebDriver's own screenshot can wait for ever for a repaint. */
+  async screenshot(path, page = this.page) {
+    await page.settled();
+    const window = await this.display.shows(page === this.page ? MAIN_TITLE : PEEK_TITLE);
+    const [width, height] = await page.evaluate(() => [globalThis.innerWidth, globalThis.innerHeight]);
+    const menuBar = (await this.display.height(window)) - height;
+    await this.display.run(
+      "maim",
+      "--hidecursor",
+      `--window=${window}`,
+      `--geometry=${width}x${height}+0+${menuBar}`,
+      path,
+    );
   }
 
   close() {

@@ -63,6 +63,10 @@ export class Display {
     return eventually(`the window "${title}" to go`, async () => !(await this.window(title)));
   }
 
+  async height(window) {
+    return Number(/x(\d+)/.exec(await this.xdotool("getwindowgeometry", window))[1]);
+  }
+
   /** The title of the window that has the keyboard. */
   focused() {
     return this.#query("getactivewindow", "getwindowname");

@@ -1,6 +1,6 @@
 // One window's page. Things are found by role and name, as a person or a screen reader finds them.
 
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 
 import { eventually } from "../../support/waiting.mjs";
 
@@ -146,11 +146,6 @@ export class Page {
         .filter(({ impact }) => impact === "serious" || impact === "critical")
         .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 160)}: ${node.failureSummary}`)),
     );
-  }
-
-  async screenshot(path) {
-    await this.settled();
-    writeFileSync(path, Buffer.from(await this.send("GET", "screenshot"), "base64"));
   }
 
   #script(script, args = []) {

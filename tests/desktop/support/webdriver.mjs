@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { createServer } from "node:net";
 import { fileURLToPath } from "node:url";
 
-import { eventually } from "../../support/waiting.mjs";
+import { eventually, PATIENCE_MS } from "../../support/waiting.mjs";
 
 const DRIVER = fileURLToPath(new URL("../../../target/tools/bin/tauri-driver", import.meta.url));
 
@@ -33,7 +33,8 @@ export class WebDriver {
 
   /** A refusal is thrown with WebDriver's name for it as `code`. */
   async send(method, path, body) {
-    const response = await fetch(`${this.#url}/${path}`, { method, body: body && JSON.stringify(body) });
+    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const response = await fetch(`${this.#url}/${path}`, { method, body: body && JSON.stringify(body), signal });
     const { value } = await response.json();
     if (!response.ok)
       throw Object.assign(new Error(`${path}: ${value.error}: ${value.message}`), { code: value.error });
