@@ -1,6 +1,6 @@
 // Times each feature in the app's page: from the last key or click to the frame that shows the result.
 
-import { median, repeat, sized } from "./figures.mjs";
+import { median, quantile, repeat, sized } from "./figures.mjs";
 import { LONG_TITLE, RARE_TEXT } from "./histories.mjs";
 
 const ROUNDS = sized(3, 1);
@@ -25,6 +25,20 @@ function watchFor(selector, text) {
     await new Promise((resolve) => setTimeout(resolve));
     return performance.now() - inputAt;
   })();
+}
+
+/** Runs in the page. Scrolls up as fast as a flick of a trackpad, and resolves with the time of each frame. */
+async function scrollUp(selector, frames) {
+  const scroller = globalThis.document.querySelector(selector);
+  const times = [];
+  scroller.dispatchEvent(new globalThis.WheelEvent("wheel", { deltaY: -1 }));
+  while (times.length < frames) {
+    const began = performance.now();
+    scroller.scrollBy(0, -60);
+    await new Promise(globalThis.requestAnimationFrame);
+    times.push(performance.now() - began);
+  }
+  return times;
 }
 
 /** Resolves with the median time of each journey, by its title. */
@@ -56,6 +70,9 @@ export async function timeJourneys(page) {
     await time(OPENING, () => page.press("Enter"), "[role=log] .column", "npm test");
     await page.press("Ctrl+Shift+F");
     await page.press("Escape");
+
+    const frames = await page.evaluate(scrollUp, "[role=log]", sized(120, 10));
+    (samples["A frame while scrolling it, p90"] ??= []).push(quantile(frames, 0.9));
 
     await page.press("Ctrl+f");
     await page.find("textbox", "Find in transcript");

@@ -1,6 +1,8 @@
 // Launches an app with no driver attached, and times it by the pixels on the screen.
 
 import { once } from "node:events";
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { App } from "../desktop/support/app.mjs";
@@ -22,6 +24,8 @@ const PEEK_AREA = { x: 800, y: 205, width: 60, height: 350 };
 export async function desktopOf(world) {
   const app = new App(world);
   await app.setUp();
+  // As long as a profile with a version manager takes.
+  appendFileSync(join(world.env.HOME, ".profile"), "sleep 1\n");
   const screen = await Screen.connect(app.display);
   onClose(world, () => {
     screen.close();
