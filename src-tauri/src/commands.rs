@@ -36,14 +36,14 @@ pub fn handler() -> impl Fn(Invoke) -> bool + Send + Sync + 'static {
 
 #[command]
 async fn call(link: State<'_, Link>, request: Request, confirmed: bool) -> ApiResult<Value> {
-    link.client().await?.send(request, confirmed).await
+    link.call(request, confirmed).await
 }
 
 /// The peek's `call`. It cannot confirm anything, because it has no room to show the question.
 #[command]
 async fn control_loop(link: State<'_, Link>, request: Request) -> ApiResult<Value> {
     match request {
-        Request::Pause(_) | Request::Resume(_) | Request::Stop(_) => call(link, request, false).await,
+        Request::Pause(_) | Request::Resume(_) | Request::Stop(_) => link.call(request, false).await,
         _ => Err(ApiError::refused("The peek can only pause, resume and stop. Use the main window.")),
     }
 }

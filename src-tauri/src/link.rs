@@ -2,16 +2,18 @@
 
 use std::time::{Duration, Instant};
 
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared};
 use goal_loop_client::Client;
 use goal_loop_engine::{Engine, StartError};
 use goal_loop_platform::Home;
-use goal_loop_protocol::{ApiError, ApiResult, Env, ErrorCode, Subscription};
+use goal_loop_protocol::{ApiError, ApiResult, Env, ErrorCode, Request, Subscription};
 use serde::Serialize;
-use tauri::async_runtime::JoinHandle;
-use tauri::{AppHandle, Manager};
+use serde_json::Value;
+use tauri::{AppHandle, Manager, async_runtime};
 use tokio::sync::{Mutex, Notify, watch};
 
-use crate::{on_main, overview, pages};
+use crate::{on_main, overview, pages, surroundings};
 
 /// The pause before another try at an engine that is starting or leaving.
 pub const RETRY: Duration = Duration::from_millis(100);
@@ -43,14 +45,35 @@ enum Hosting {
     Finished,
 }
 
-#[derive(Default)]
 pub struct Link {
+    /// A login shell can take seconds, so the windows and their events do not wait for this.
+    env: Shared<BoxFuture<'static, Env>>,
     connection: watch::Sender<Connection>,
     hosting: Mutex<Hosting>,
     retry: Notify,
 }
 
 impl Link {
+    pub fn new(own_env: Env) -> Self {
+        let asked = own_env.clone();
+        let with_login_path = async_runtime::spawn_blocking(|| surroundings::with_login_path(asked));
+        Self {
+            env: with_login_path.map(|env| env.unwrap_or(own_env)).boxed().shared(),
+            connection: Default::default(),
+            hosting: Default::default(),
+            retry: Default::default(),
+        }
+    }
+
+    /// Sends a request with the environment that the user's sessions run in, unless it only reads the store.
+    pub async fn call(&self, request: Request, confirmed: bool) -> ApiResult<Value> {
+        let env = match request {
+            Request::GetSession(_) | Request::ListSessions(_) | Request::Transcript(_) => Env::new(),
+            _ => self.env.clone().await,
+        };
+        self.client().await?.with_env(env).send(request, confirmed).await
+    }
+
     pub fn connection(&self) -> Connection {
         self.connection.borrow().clone()
     }
@@ -91,10 +114,10 @@ impl Link {
         on_main(app, pages::publish);
     }
 
-    async fn connect(&self, home: &Home, env: &Env) -> Result<Client, String> {
+    async fn connect(&self, home: &Home) -> Result<Client, String> {
         let began = Instant::now();
         loop {
-            match Client::attach(home, env.clone()).await {
+            match Client::attach(home, Env::new()).await {
                 Ok(client) => return Ok(client),
                 Err(error) if error.code != ErrorCode::Unreachable => return Err(error.message),
                 Err(_) if began.elapsed() > PATIENCE => {
@@ -105,19 +128,19 @@ impl Link {
                 }
                 Err(_) => {}
             }
-            if !self.host(home, env).await? {
+            if !self.host(home).await? {
                 tokio::time::sleep(RETRY).await;
             }
         }
     }
 
     /// Whether this call started an engine.
-    async fn host(&self, home: &Home, env: &Env) -> Result<bool, String> {
+    async fn host(&self, home: &Home) -> Result<bool, String> {
         let mut hosting = self.hosting.lock().await;
         if !matches!(*hosting, Hosting::No) {
             return Ok(false);
         }
-        match Engine::start(home.clone(), env.clone()).await {
+        match Engine::start(home.clone(), self.env.clone()).await {
             Ok(engine) => *hosting = Hosting::Yes(engine),
             Err(StartError::AlreadyRunning) => return Ok(false),
             Err(error) => return Err(error.to_string()),
@@ -127,11 +150,10 @@ impl Link {
 }
 
 /// Follows the engine for the app's whole life, and takes over when an attached one goes away.
-pub async fn keep_connected(app: AppHandle, home: Home, env: JoinHandle<Env>) {
-    let env = env.await.unwrap_or_else(|_| goal_loop_platform::environment());
+pub async fn keep_connected(app: AppHandle, home: Home) {
     let link = app.state::<Link>();
     loop {
-        match link.connect(&home, &env).await {
+        match link.connect(&home).await {
             Ok(client) => match client.subscribe(&Subscription { app: true, ..Default::default() }).await {
                 Ok(events) => {
                     let hosted = matches!(*link.hosting.lock().await, Hosting::Yes(_));

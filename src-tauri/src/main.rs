@@ -16,6 +16,7 @@ mod shortcut;
 mod subscriptions;
 mod surroundings;
 mod tray;
+mod webview;
 mod window;
 
 use std::process::ExitCode;
@@ -45,8 +46,11 @@ fn main() -> ExitCode {
 
 fn run(launch: Launch) -> Result<()> {
     surroundings::require_display()?;
-    // The login shell runs while the webview starts.
-    let env = async_runtime::spawn_blocking(surroundings::environment);
+    // Taken first, so that agents get nothing that is set for the webview.
+    let own_env = goal_loop_platform::environment();
+    // SAFETY: no thread has been started.
+    unsafe { webview::choose_renderer() };
+    let link = Link::new(own_env);
     let home = Home::locate().context("the data folder could not be found. Set GOAL_LOOP_HOME")?;
     goal_loop_platform::create_private_dir(&home.data).with_context(|| {
         format!("{} could not be created. Set GOAL_LOOP_HOME to a writable folder", home.data.display())
@@ -66,7 +70,7 @@ fn run(launch: Launch) -> Result<()> {
         .plugin(window_state.build())
         .plugin(tauri_plugin_dialog::init())
         .plugin(shortcut::plugin())
-        .manage(Link::default())
+        .manage(link)
         .manage(overview::Latest::default())
         .manage(pages::Pages::default())
         .manage(peek::Peek::default())
@@ -85,7 +89,7 @@ fn run(launch: Launch) -> Result<()> {
         })
         .setup(move |app| {
             let app = app.handle();
-            async_runtime::spawn(link::keep_connected(app.clone(), home, env));
+            async_runtime::spawn(link::keep_connected(app.clone(), home));
             window::create_main(app)?;
             launch.show(app);
             async_runtime::spawn(finish_starting(app.clone()));

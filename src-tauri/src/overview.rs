@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use goal_loop_client::Events;
-use goal_loop_protocol::{Event, LoopView, SessionView, Settings, State, Theme};
+use goal_loop_protocol::{Event, LoopView, SessionView, Settings, State, Theme, describe_state};
 use tauri::{AppHandle, Manager};
 
 use crate::{on_main, shortcut, tray};
@@ -121,9 +121,6 @@ fn line(session: &SessionView) -> LoopLine {
 }
 
 fn describe(LoopView { state, reason, iteration, cap, .. }: &LoopView) -> String {
-    match (state, reason) {
-        (State::Ended, Some(reason)) => reason.to_string(),
-        (_, Some(reason)) => format!("{state} ({reason}), {iteration}/{cap}"),
-        (_, None) => format!("iteration {iteration}/{cap}"),
-    }
+    let words = describe_state(*state, *reason);
+    if *state == State::Ended { words } else { format!("{words}, {iteration}/{cap}") }
 }

@@ -34,10 +34,9 @@ pub fn scope_to_home(config: &mut Config, home: &Home) {
     }
 }
 
-/// This process's environment with the login shell's `PATH`. Nothing else comes from the shell:
-/// an API key exported there would silently change who pays.
-pub fn environment() -> Env {
-    let mut env = goal_loop_platform::environment();
+/// Adds the login shell's `PATH`. Nothing else comes from the shell: an API key exported there would
+/// silently change who pays.
+pub fn with_login_path(mut env: Env) -> Env {
     if let Some(login) = goal_loop_platform::login_path() {
         let own = env.entry("PATH".into()).or_default();
         *own = merge_paths(own, &login);

@@ -4,11 +4,9 @@ use std::sync::Once;
 use std::time::Duration;
 
 use tauri::webview::{Color, NewWindowResponse, PageLoadEvent};
-use tauri::{
-    AppHandle, Manager, Theme, Url, Webview, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Wry,
-    async_runtime,
-};
+use tauri::{AppHandle, Manager, Theme, Url, Webview, WebviewUrl, WebviewWindow, async_runtime};
 
+use crate::webview::{self, Builder};
 use crate::{log_failure, menu, on_main, peek, subscriptions};
 
 pub const MAIN: &str = "main";
@@ -28,21 +26,24 @@ pub fn create_main(app: &AppHandle) -> tauri::Result<()> {
     } else {
         builder = builder.menu(menu::bar(app)?);
     }
-    paint_ground(&builder.build()?)
+    set_up_page(&builder.build()?)
 }
 
 /// Makes the peek ahead of need, so that the shortcut shows it at once.
 pub fn prepare_peek(app: &AppHandle) {
     static PREPARED: Once = Once::new();
+    let Some(main) = app.get_webview_window(MAIN) else { return };
     let app = app.clone();
-    // On Windows, making a webview inside another's callback deadlocks.
     PREPARED.call_once(|| {
-        async_runtime::spawn_blocking(move || log_failure("create the peek", create_peek(&app)));
+        let begun = webview::build_beside(&main, move |beside| {
+            log_failure("create the peek", create_peek(&app, beside(builder(&app, PEEK, "peek.html"))));
+        });
+        log_failure("create the peek", begun);
     });
 }
 
-fn create_peek(app: &AppHandle) -> tauri::Result<()> {
-    let window = builder(app, PEEK, "peek.html")
+fn create_peek(app: &AppHandle, builder: Builder) -> tauri::Result<()> {
+    let window = builder
         .title("Goal Loop peek")
         .inner_size(PEEK_SIZE.0, PEEK_SIZE.1)
         .resizable(false)
@@ -55,14 +56,14 @@ fn create_peek(app: &AppHandle) -> tauri::Result<()> {
         .accept_first_mouse(true)
         .build()?;
     on_main(app, move |app| {
-        log_failure("colour the peek", paint_ground(&window));
+        log_failure("set up the peek", set_up_page(&window));
         peek::present(app);
     });
     Ok(())
 }
 
-fn builder<'a>(app: &'a AppHandle, label: &str, page: &str) -> WebviewWindowBuilder<'a, Wry, AppHandle> {
-    WebviewWindowBuilder::new(app, label, WebviewUrl::App(page.into()))
+fn builder<'a>(app: &'a AppHandle, label: &str, page: &str) -> Builder<'a> {
+    Builder::new(app, label, WebviewUrl::App(page.into()))
         .visible(false)
         .on_navigation(is_own_page)
         .on_new_window(|_, _| NewWindowResponse::Deny)
@@ -79,6 +80,11 @@ fn is_own_page(url: &Url) -> bool {
     (url.scheme(), url.host_str()) == own
         && url.port().is_none()
         && matches!(url.path(), "" | "/" | "/index.html" | "/peek.html")
+}
+
+fn set_up_page(window: &WebviewWindow) -> tauri::Result<()> {
+    webview::reload_after_crash(window)?;
+    paint_ground(window)
 }
 
 /// What shows before the page has painted. White would be a flash at night.

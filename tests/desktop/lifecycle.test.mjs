@@ -1,12 +1,12 @@
 // Starting, closing, quitting and restarting the app, and whose engine it uses.
 
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { assertIncludes, assertQuiet, iterationsSent, lingering, work } from "../support/fixtures.mjs";
 import { blocked, done, Gate, hang, shell } from "../support/model/index.mjs";
-import { allGone, survivors } from "../support/processes.mjs";
+import { allGone, killSurvivors, survivors } from "../support/processes.mjs";
 import { eventually } from "../support/waiting.mjs";
 import { DESKTOP, inApp, MAIN_TITLE } from "./support/app.mjs";
 import { Tray } from "./support/tray.mjs";
@@ -167,6 +167,48 @@ inApp("the tray gives the state, and opens the loop that needs a person", {}, as
   await app.page.find("switch", "Goal loop");
   await tray.click(/^Quit/);
   await app.exited();
+});
+
+inApp("news stays unseen in a page that has only been loaded again", {}, async (app, world) => {
+  const gate = new Gate();
+  world.model.script([hang(gate, done())]);
+  const session = await app.showLoop();
+  gate.release();
+  await session.rests("ended(done)");
+  await app.page.send("POST", "refresh", {});
+  await app.page.shows("Done", "region", "Loop");
+  await assertQuiet(world);
+  assert.ok((await session.view()).unseen);
+
+  await app.page.press("Shift");
+  await session.until("the end to be seen", ({ unseen }) => !unseen);
+});
+
+inApp("a slow login shell does not hold up the start", { launch: false }, async (app, world) => {
+  appendFileSync(join(world.env.HOME, ".profile"), "sleep 60\n");
+  await app.launchWithoutDriver();
+  await eventually("the shell to be still at work", () =>
+    app.processes().some(({ command }) => command === "sleep 60"),
+  );
+});
+
+inApp("the window comes back after its page's process is killed", { launch: false }, async (app, world) => {
+  // The driver would take the crash for the end of its session.
+  await app.launchWithoutDriver();
+  world.model.script([blocked("Which colour?")]);
+  const session = await world.loop({ goal: "Paint the fence" });
+  const tray = new Tray(app);
+  await tray.item(/1 needs you$/);
+
+  const pages = app.processes().filter(({ command }) => command.includes("WebKitWebProcess"));
+  assert.notEqual(pages.length, 0);
+  killSurvivors(pages);
+  await allGone(pages);
+  // Only a working page marks a session as seen.
+  await eventually("the session to be shown", async () => {
+    await tray.click(/^Paint the fence/);
+    return !(await session.view()).unseen;
+  });
 });
 
 inApp("another data folder gets an app of its own", {}, async (app, world) => {
