@@ -41,6 +41,7 @@ export function ChangesDialog({ session, checkpoint, path }: Props) {
   return (
     <Dialog title="Changes" size="full" tools={tools}>
       <ErrorNote error={error} />
+      {data?.gap && <Note level="warning">{data.gap}</Note>}
       {data?.truncated && <Note level="info">These changes are large, so some patches are cut short or left out.</Note>}
       {data && data.files.length > 0 ? (
         <Files files={data.files} first={path} />

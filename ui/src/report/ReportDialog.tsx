@@ -7,7 +7,7 @@ import { LineCounts } from "../changes/LineCounts";
 import { Button } from "../common/Button";
 import { Dialog } from "../common/Dialog";
 import { duration, moment, plural } from "../common/format";
-import { ErrorNote } from "../common/Note";
+import { ErrorNote, Note } from "../common/Note";
 import { Sentence } from "../common/Sentence";
 import { attempt, toast } from "../common/toasts";
 import { useQuery } from "../engine/useQuery";
@@ -60,7 +60,7 @@ export function ReportDialog({ session, loop }: { session: SessionView; loop: Lo
 }
 
 function Findings({ session, loop, report }: { session: SessionView; loop: LoopView; report: Report }) {
-  const { changes, iterations, waits, denied, notes } = report;
+  const { changes, gap, iterations, waits, denied, notes } = report;
   const review = iterations.findLast((iteration) => iteration.review);
   const proofEdits = changes?.filter((file) => file.proof_edit) ?? [];
   const fileButton = (file: FileChange) => (
@@ -83,6 +83,7 @@ function Findings({ session, loop, report }: { session: SessionView; loop: LoopV
           <Markdown text={review.review ?? ""} />
         </section>
       )}
+      {gap && <Note level="warning">{gap}</Note>}
       {changes && (
         <Section title="Edits to existing tests and checks" items={proofEdits} none="None.">
           {fileButton}
