@@ -4,6 +4,10 @@ import { median, quantile, repeat, sized } from "./figures.mjs";
 import { LONG_TITLE, RARE_TEXT } from "./histories.mjs";
 
 const ROUNDS = sized(3, 1);
+const [LIST, SESSION] = ["Show the list of all loops", "Open the long session"];
+
+/** The journeys that have a target. */
+export const OPENINGS = [LIST, SESSION];
 
 /** Runs in the page. */
 function watchFor(selector, text) {
@@ -62,12 +66,12 @@ export async function timeJourneys(page) {
   const click = (...target) => page.find(...target).then(() => () => page.click(...target));
 
   await repeat(ROUNDS, async () => {
-    await time("Show the overview", () => page.press("Ctrl+0"), "main h1", "Overview");
+    await time(LIST, () => page.press("Ctrl+0"), ".overview .inbox-item", LONG_TITLE);
     await page.press("Ctrl+Shift+F");
     await page.type("long nigh?");
     await page.shows("No session matches");
     await time("Find a session", () => page.press("Backspace"), "[role=option]", LONG_TITLE);
-    await time(OPENING, () => page.press("Enter"), "[role=log] .column", "npm test");
+    await time(SESSION, () => page.press("Enter"), "[role=log] .column", "npm test");
     await page.press("Ctrl+Shift+F");
     await page.press("Escape");
 
@@ -94,5 +98,3 @@ export async function timeJourneys(page) {
   await time("Branch", () => page.press("Enter"), "main h1", "(branch)");
   return Object.fromEntries(Object.entries(samples).map(([title, times]) => [title, median(times)]));
 }
-
-export const OPENING = "Open the long session";

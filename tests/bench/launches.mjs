@@ -34,9 +34,13 @@ export async function desktopOf(world) {
   return { app, screen };
 }
 
-export async function launch({ app, screen }, program) {
+export async function launch({ app, screen }, program, env) {
   let child;
-  const paintMs = await screen.timeToPaint(MAIN_AREA, sized(500, 3000), () => (child = app.display.spawn(program)));
+  const paintMs = await screen.timeToPaint(
+    MAIN_AREA,
+    sized(500, 3000),
+    () => (child = app.display.spawn(program, [], env)),
+  );
   await sleep(SETTLING_MS);
   const processes = processTree(child.pid);
   const memory = proportionalMib(processes);

@@ -5,13 +5,14 @@ import { dirname, join } from "node:path";
 import { DESKTOP } from "../../desktop/support/app.mjs";
 import { judged, median, mib, ms, printTable, sized, times } from "../figures.mjs";
 import { describeSize, history, SIZES } from "../histories.mjs";
-import { OPENING, timeJourneys } from "../journeys.mjs";
+import { OPENINGS, timeJourneys } from "../journeys.mjs";
 import { desktopOf, launch } from "../launches.mjs";
 import { proportionalMib } from "../usage.mjs";
 import { openWorld } from "../worlds.mjs";
 
 const EMPTY_APP = join(dirname(DESKTOP), "examples/empty-app");
-const LAUNCHES = sized(5, 1);
+const WITHOUT_GPU = { WEBKIT_DISABLE_DMABUF_RENDERER: "1" };
+const LAUNCHES = sized(7, 1);
 const TARGET = { overFloor: 1.25, openingMs: 200 };
 
 const summary = (launches) => ({
@@ -24,8 +25,8 @@ const summary = (launches) => ({
 async function launchInTurn(entrants) {
   const results = entrants.map(() => []);
   for (let round = sized(0, 1); round <= LAUNCHES; round++) {
-    for (const [index, { desktop, program }] of entrants.entries()) {
-      const result = await launch(desktop, program);
+    for (const [index, { desktop, program, env }] of entrants.entries()) {
+      const result = await launch(desktop, program, env);
       if (round > 0) results[index].push(result);
     }
   }
@@ -44,18 +45,24 @@ export async function app() {
   const entrants = [];
   for (const size of SIZES) entrants.push({ desktop: await desktopOf((await history(size)).world), program: DESKTOP });
   const bare = await desktopOf(await openWorld({ agents: [], serve: false }));
-  const [floor, ...launches] = await launchInTurn([{ desktop: bare, program: EMPTY_APP }, ...entrants]);
+  const empty = { desktop: bare, program: EMPTY_APP };
+  const [floor, withoutGpu, ...launches] = await launchInTurn([empty, { ...empty, env: WITHOUT_GPU }, ...entrants]);
 
   const floorRow = (title, key, format) => {
     const cell = (ours) => {
       const ratio = ours[key] / floor[key];
       return judged(`${format(ours[key])} (${times(ratio)})`, ratio <= TARGET.overFloor);
     };
-    return [title, format(floor[key]), ...launches.map(cell)];
+    return [title, format(floor[key]), format(withoutGpu[key]), ...launches.map(cell)];
   };
   printTable(
     "The app's start",
-    [`Target: ${TARGET.overFloor} times the floor`, "Near-empty app", ...SIZES.map(describeSize)],
+    [
+      `Target: ${TARGET.overFloor} times the floor`,
+      "Near-empty app",
+      "The same, drawn as Goal Loop is",
+      ...SIZES.map(describeSize),
+    ],
     [
       floorRow("Launch to the list of sessions", "paintMs", ms),
       floorRow("Shortcut to peek", "peekMs", ms),
@@ -65,7 +72,7 @@ export async function app() {
 
   const columns = [];
   for (const { desktop } of entrants) columns.push(await inThePage(desktop));
-  const cell = (title, took) => judged(ms(took), title !== OPENING || took <= TARGET.openingMs);
+  const cell = (title, took) => judged(ms(took), !OPENINGS.includes(title) || took <= TARGET.openingMs);
   printTable(
     "In the app",
     ["Action", ...SIZES.map(describeSize)],
