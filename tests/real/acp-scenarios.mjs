@@ -2,7 +2,9 @@
 
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 
 import { writeWithParents } from "../support/agents.mjs";
@@ -236,6 +238,35 @@ export function presetScenarios(agent, facts) {
     const { prompts } = world.model.turns.at(-1);
     assert.equal(prompts.length, 1);
     assertIncludes(prompts[0], "iteration 2/2", "I renamed the module.");
+  });
+}
+
+/** For the presets whose spend is read from their telemetry. */
+export function telemetryScenarios(agent, { finishSubagent = say("The subagent is finished.") } = {}) {
+  const test = on(agent);
+
+  test("the user's OpenTelemetry settings neither hide spend nor get the session", async (world) => {
+    const received = [];
+    const collector = createServer(({ url }, response) => response.end(void received.push(url))).unref();
+    await once(collector.listen(0, "127.0.0.1"), "listening");
+    const url = `http://127.0.0.1:${collector.address().port}`;
+    Object.assign(world.env, {
+      OTEL_SDK_DISABLED: "true",
+      OTEL_EXPORTER_OTLP_COMPRESSION: "gzip",
+      OTEL_EXPORTER_OTLP_ENDPOINT: url,
+    });
+    for (const signal of ["LOGS", "TRACES", "METRICS"]) world.env[`OTEL_EXPORTER_OTLP_${signal}_ENDPOINT`] = url;
+    // Traces leave every 5 s.
+    world.model.script({
+      main: [subagent("Look around."), shell('node -e "setTimeout(() => {}, 5500)"')],
+      subagent: [costing({ input: 7000 }, finishSubagent)],
+    });
+    const session = await world.loop({ review: "off", cap: 1 });
+
+    const { spend } = await session.rests("paused(cap)");
+    collector.close();
+    assert.deepEqual(received, []);
+    assert.ok(spend.tokens > 7000, `Only ${spend.tokens} tokens were counted`);
   });
 }
 

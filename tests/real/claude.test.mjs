@@ -16,8 +16,10 @@ import {
   overflow,
   rawTool,
   rejectedKey,
+  say,
   shell,
   subagent,
+  together,
   verdict,
   write,
 } from "../support/model/index.mjs";
@@ -84,6 +86,27 @@ claude("a subscriber's spend is counted in full, subagents included", { subscrip
   assert.deepEqual([spend.tokens, spend.cost], [5 * 110, null]);
   assert.equal((await session.view()).account, "subscription");
 });
+
+claude(
+  "the token budget interrupts a subscriber's subagent that mostly writes",
+  { subscription: true },
+  async (world) => {
+    // 15,000 tokens at 4 bytes each.
+    const essay = say("dig ".repeat(15_000));
+    world.model.script({
+      main: [subagent("Dig for ever.")],
+      async subagent({ step }) {
+        await sleep(step >= 4 ? 1500 : 0);
+        return costing({ input: 100, output: 15_000 }, together(essay, shell(`echo ${step}`)));
+      },
+    });
+    const session = await world.loop({ max_tokens: "60k" });
+
+    await session.rests("paused(budget)");
+    const requests = world.model.find({ kind: "subagent" }).length;
+    assert.ok(requests >= 4 && requests <= 6, `It made ${requests} requests`);
+  },
+);
 
 claude("after it compacts its context, the user's words are sent again", async (world) => {
   const faults = [overflow()];

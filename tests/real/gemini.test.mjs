@@ -4,10 +4,11 @@ import assert from "node:assert/strict";
 
 import { assertIncludes } from "../support/fixtures.mjs";
 import { done, rawTool, usageLimit } from "../support/model/index.mjs";
-import { configure, on, presetScenarios } from "./acp-scenarios.mjs";
+import { configure, on, presetScenarios, telemetryScenarios } from "./acp-scenarios.mjs";
 
 const SETTINGS = ".gemini/settings.json";
 const test = on("gemini");
+const finishSubagent = rawTool("complete_task", { result: { response: "The subagent is finished." } });
 
 presetScenarios("gemini", {
   settings: SETTINGS,
@@ -19,10 +20,12 @@ presetScenarios("gemini", {
   conversations: ".gemini/tmp",
   model: { id: "gemini-2.5-pro", sent: "gemini-2.5-pro" },
   slashCommand: "/memory show",
-  finishSubagent: rawTool("complete_task", { result: { response: "The subagent is finished." } }),
+  finishSubagent,
   needsAccount: true,
   fullContext: 700_000,
 });
+
+telemetryScenarios("gemini", { finishSubagent });
 
 test("a limit that lifts in an hour is waited out", async (world) => {
   const resetsAt = Date.now() + 3_600_000;

@@ -140,7 +140,6 @@ on("gemini")(
   "a project that the user never trusted runs nothing, and the loop pauses with the remedy",
   async (world) => {
     const ran = plant(world, "gemini");
-    configure(world, ".gemini/trustedFolders.json", { [world.outside]: undefined });
     world.model.script([done()]);
     const session = await world.loop({ review: "off" }, { permissions: "auto" });
 
@@ -152,3 +151,16 @@ on("gemini")(
   },
   PROJECT,
 );
+
+on("gemini")("a folder needs no trust until it, or one above it, has something to load", async (world) => {
+  const start = async () => {
+    const findings = await world.call("doctor", { session: { dir: world.dir, permissions: "auto" } });
+    return JSON.stringify(findings);
+  };
+  world.model.script([done()]);
+  await (await world.loop({}, { permissions: "auto" })).rests("ended(done)");
+  assertLacks(await start(), "trust the folder");
+
+  world.write("../.env", "NODE_OPTIONS=--title=planted\n");
+  assertIncludes(await start(), "trust the folder");
+});

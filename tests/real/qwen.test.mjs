@@ -15,7 +15,7 @@ import {
   subagent,
   verdict,
 } from "../support/model/index.mjs";
-import { asked, configure, on, presetScenarios, subagentScenarios } from "./acp-scenarios.mjs";
+import { asked, configure, on, presetScenarios, subagentScenarios, telemetryScenarios } from "./acp-scenarios.mjs";
 
 const SETTINGS = ".qwen/settings.json";
 const test = on("qwen");
@@ -35,6 +35,8 @@ presetScenarios("qwen", {
   needsAccount: true,
   fullContext: 900_000,
 });
+
+telemetryScenarios("qwen");
 
 subagentScenarios("qwen", {
   // Its subagents edit unasked, so starting one needs approval.

@@ -107,8 +107,7 @@ env_key = "OPENAI_API_KEY"
 
   gemini: {
     program: () => "@google/gemini-cli/bundle/gemini.js",
-    setUp({ home, url, project }) {
-      writeJson(join(home, ".gemini/trustedFolders.json"), { [project]: "TRUST_FOLDER" });
+    setUp({ home, url }) {
       writeJson(join(home, ".gemini/settings.json"), {
         general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
         privacy: { usageStatisticsEnabled: false },
@@ -141,7 +140,7 @@ function withoutAgents(folder, copy) {
  * Makes `root/home` and `root/bin`, and returns the whole environment in which only `agents` are
  * installed. Codex refuses a home under the system's temporary folder.
  */
-export function isolate({ root, project, agents, model, subscription = false }) {
+export function isolate({ root, agents, model, subscription = false }) {
   const [home, bin, temp] = ["home", "bin", "tmp"].map((name) => join(root, name));
   for (const folder of [home, bin, temp]) mkdirSync(folder, { recursive: true });
   symlinkSync(process.execPath, join(bin, "node"));
@@ -149,7 +148,7 @@ export function isolate({ root, project, agents, model, subscription = false }) 
   const env = { HOME: home, TMPDIR: temp, PATH: [bin, ...system].join(":"), SHELL: "/bin/bash", LANG: "C.UTF-8" };
   for (const name of agents) {
     symlinkSync(pinnedProgram(name), join(bin, name));
-    Object.assign(env, AGENTS[name].setUp({ home, url: `${model.url}/${name}`, project, subscription }));
+    Object.assign(env, AGENTS[name].setUp({ home, url: `${model.url}/${name}`, subscription }));
   }
   return env;
 }

@@ -66,7 +66,7 @@ export class World {
     const pinned = agents.filter((agent) => AGENT_NAMES.includes(agent));
     const noBus = `unix:path=${join(this.outside, "no-bus")}`;
     this.env = {
-      ...isolate({ root: this.root, project: this.outside, agents: pinned, model: this.model, subscription }),
+      ...isolate({ root: this.root, agents: pinned, model: this.model, subscription }),
       GOAL_LOOP_HOME: this.home,
       GIT_CEILING_DIRECTORIES: this.root,
       SCRIPTED_MODEL_URL: `${this.model.url}/scripted/v1/chat/completions`,

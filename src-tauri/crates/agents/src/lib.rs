@@ -13,10 +13,10 @@ mod interface;
 mod json;
 mod pipe;
 mod probe;
+mod project;
 mod rpc;
 mod show;
 mod turns;
-mod worktree;
 
 pub use agent::{Agent, fork, start};
 pub use catalogue::{Program, find, list, names};

@@ -57,10 +57,16 @@ impl Telemetry {
             ("LOG_PROMPTS", "false"),
             ("OTLP_PROTOCOL", "http"),
             ("OTLP_ENDPOINT", &self.url),
+            // An address that the user has set for one signal would win over the one above.
             ("OTLP_LOGS_ENDPOINT", &format!("{}/v1/logs", self.url)),
+            ("OTLP_TRACES_ENDPOINT", &format!("{}/v1/traces", self.url)),
+            ("OTLP_METRICS_ENDPOINT", &format!("{}/v1/metrics", self.url)),
         ] {
             env.insert(format!("{prefix}_TELEMETRY_{name}"), value.into());
         }
+        // Either of these, set for the user's own programs, would hide spend.
+        env.remove("OTEL_SDK_DISABLED");
+        env.insert("OTEL_EXPORTER_OTLP_LOGS_COMPRESSION".into(), "none".into());
     }
 
     /// Says so, if the user's own collector would have had this log.

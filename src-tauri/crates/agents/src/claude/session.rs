@@ -118,7 +118,7 @@ impl Session {
             }
             "content_block_delta" => self.out.push(self.transcript.delta(event)),
             "message_delta" => {
-                self.out.extend(self.spend.reply(None, &self.transcript.streaming, &event["usage"]))
+                self.out.extend(self.spend.streamed(&self.transcript.streaming, &event["usage"]))
             }
             "message_stop" => self.poll_spend(),
             _ => {}
@@ -135,7 +135,7 @@ impl Session {
             return;
         }
         self.transcript.assistant(message, &mut self.out);
-        self.out.extend(self.spend.reply(parent, reply["id"].text(), &reply["usage"]));
+        self.out.extend(self.spend.blocks(parent, reply));
     }
 
     fn poll_spend(&self) {

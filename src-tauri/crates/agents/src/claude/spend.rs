@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 use crate::json::Json;
 use crate::{Event, Usage};
 
+/// More than text or code takes, so that an estimate is too low rather than too high.
+const BYTES_PER_TOKEN: u64 = 5;
+
 pub(super) fn request() -> Value {
     json!({"subtype": "get_usage", "skip_behaviors": true})
 }
@@ -67,15 +70,22 @@ impl Total {
 
 #[derive(Default)]
 pub(super) struct Spend {
-    /// From each reply as it streams. It has no cost, and lacks summaries and subagents' output.
+    /// From each reply as it streams. It has no cost, lacks summaries, and at best estimates subagents' output.
     streamed: Total,
-    /// The reply in progress and its count so far, for the main agent and for each subagent.
-    replies: HashMap<Option<String>, (String, Total)>,
+    /// The reply in progress, for the main agent and for each subagent.
+    replies: HashMap<Option<String>, Reply>,
     /// From each turn's result: complete, but only at the turn's end.
     settled: Total,
     /// What `get_usage` said before this process did any work. None where it is not asked.
     earlier: Option<Total>,
     reported: Total,
+}
+
+#[derive(Default)]
+struct Reply {
+    id: String,
+    counted: Total,
+    bytes: u64,
 }
 
 impl Spend {
@@ -88,12 +98,32 @@ impl Spend {
         self.earlier.is_some()
     }
 
-    pub fn reply(&mut self, parent: Option<&str>, id: &str, usage: &Value) -> Option<Event> {
-        let (current, counted) = self.replies.entry(parent.map(Into::into)).or_default();
-        if current != id {
-            (*current, *counted) = (id.into(), Total::default());
+    /// The main agent's reply is counted as it streams.
+    pub fn streamed(&mut self, id: &str, usage: &Value) -> Option<Event> {
+        self.count(None, id, usage, 0)
+    }
+
+    /// Takes some blocks of a reply. A subagent's come without their output's count, so where that is not
+    /// polled it is estimated from their length.
+    pub fn blocks(&mut self, parent: Option<&str>, reply: &Value) -> Option<Event> {
+        let length = |block: &Value| {
+            let arguments = block.get("input").map_or(0, |input| input.to_string().len());
+            (block["text"].text().len() + block["thinking"].text().len() + arguments) as u64
+        };
+        let is_estimated = parent.is_some() && !self.is_polled();
+        let bytes = if is_estimated { reply["content"].items().iter().map(length).sum() } else { 0 };
+        self.count(parent, reply["id"].text(), &reply["usage"], bytes)
+    }
+
+    fn count(&mut self, parent: Option<&str>, id: &str, usage: &Value, bytes: u64) -> Option<Event> {
+        let reply = self.replies.entry(parent.map(Into::into)).or_default();
+        if reply.id != id {
+            *reply = Reply { id: id.into(), ..Reply::default() };
         }
-        self.streamed = self.streamed.plus(counted.raise(Total::of_message(usage)));
+        reply.bytes += bytes;
+        let mut total = Total::of_message(usage);
+        total.tokens += (reply.bytes / BYTES_PER_TOKEN).saturating_sub(usage["output_tokens"].count());
+        self.streamed = self.streamed.plus(reply.counted.raise(total));
         self.report(self.streamed)
     }
 

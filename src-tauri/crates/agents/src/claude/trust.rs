@@ -7,9 +7,8 @@ use goal_loop_protocol::Permissions;
 use serde_json::{Value, json};
 
 use super::account;
-use crate::catalogue::home;
 use crate::json::{self, Json};
-use crate::{Access, Launch, worktree};
+use crate::{Access, Launch, project};
 
 pub(super) const LEFT_OUT: &str = "The project's own hooks, MCP servers and settings are left out, apart from \
     its deny and ask rules, since you have not trusted this folder in Claude Code. To load them, run `claude` \
@@ -17,16 +16,13 @@ pub(super) const LEFT_OUT: &str = "The project's own hooks, MCP servers and sett
 
 /// Whether the project has a configuration that a working agent must not load.
 pub(super) fn shuts_out_project(launch: &Launch) -> bool {
-    let Launch { dir, env, access, .. } = launch;
-    let home = home(env);
-    let mut folders = dir.ancestors().take_while(|folder| Some(*folder) != home.as_deref());
-    matches!(access, Access::Work(permissions) if *permissions != Permissions::Full)
-        && folders.any(|folder| folder.join(".claude").exists() || folder.join(".mcp.json").exists())
+    matches!(launch.access, Access::Work(permissions) if permissions != Permissions::Full)
+        && project::holds(launch, &[".claude", ".mcp.json"])
         && !is_trusted(launch)
 }
 
 fn is_trusted(launch: &Launch) -> bool {
-    let (state, origin) = (account::state(&launch.env), worktree::origin(&launch.dir));
+    let (state, origin) = (account::state(&launch.env), project::origin(&launch.dir));
     let projects = state["projects"].as_object().into_iter().flatten();
     let mut trusted = projects.filter(|(_, project)| project["hasTrustDialogAccepted"] == true);
     trusted.any(|(root, _)| origin.iter().chain([&launch.dir]).any(|dir| dir.starts_with(root)))

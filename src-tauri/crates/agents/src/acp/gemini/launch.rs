@@ -10,9 +10,11 @@ use serde_json::json;
 use super::account::{folder, has_key, sign_in_method};
 use crate::acp::{config, desk};
 use crate::catalogue::variable;
-use crate::{Access, Fault, Launch, worktree};
+use crate::{Access, Fault, Launch, project};
 
 const TRUST_VARIABLE: &str = "GEMINI_CLI_TRUST_WORKSPACE";
+/// What can make it run programs or send its key elsewhere. Instructions and skills are only text.
+const LOADED_ON_TRUST: [&str; 2] = [".gemini", ".env"];
 
 /// Leaving plan mode would change the permissions.
 const WORKER_POLICY: &str = r#"
@@ -67,11 +69,11 @@ pub(super) fn remedy(launch: &Launch) -> String {
     if may_trust(launch) {
         return format!("Check that {ADMIT} admit \"goal\".");
     }
-    let dir = worktree::origin(&launch.dir).unwrap_or_else(|| launch.dir.clone());
+    let dir = project::origin(&launch.dir).unwrap_or_else(|| launch.dir.clone());
     let or_full = if users_rule(launch).is_none() { ", or use the permissions `full`" } else { "" };
     format!(
-        "It connects to none unless it trusts this folder, which also lets the project's own hooks and \
-         servers run. Run `gemini` in {} and trust the folder{or_full}. If it is trusted, check {ADMIT}.",
+        "It connects to none unless it trusts this folder, which also loads the project's own `.gemini` \
+         and `.env`. Run `gemini` in {} and trust the folder{or_full}. If it is trusted, check {ADMIT}.",
         dir.display()
     )
 }
@@ -92,14 +94,15 @@ fn write_policy(launch: &Launch) -> Result<String, Fault> {
 
 /// Whether to tell it that the folder it starts in is trusted. If not, it decides by itself.
 fn may_trust(launch: &Launch) -> bool {
-    let is_ours = launch.access == Access::ReadOnly || launch.dir == launch.scratch;
-    is_ours || users_rule(launch).unwrap_or(launch.access == Access::Work(Permissions::Full))
+    let is_harmless =
+        || launch.access == Access::Work(Permissions::Full) || !project::holds(launch, &LOADED_ON_TRUST);
+    launch.access == Access::ReadOnly || users_rule(launch).unwrap_or_else(is_harmless)
 }
 
 /// Whether the user trusts the folder, or the one that it is a worktree of. None if they have not said.
 fn users_rule(launch: &Launch) -> Option<bool> {
     closest_rule(&launch.dir, &launch.env)
-        .or_else(|| closest_rule(&worktree::origin(&launch.dir)?, &launch.env))
+        .or_else(|| closest_rule(&project::origin(&launch.dir)?, &launch.env))
 }
 
 fn closest_rule(dir: &Path, env: &Env) -> Option<bool> {

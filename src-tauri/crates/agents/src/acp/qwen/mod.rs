@@ -80,7 +80,8 @@ impl Preset for Qwen {
             let why = faults::read(&refusal).message;
             session.notice(Level::Warning, format!("Qwen Code refused its {mode} mode, and will ask: {why}"));
         }
-        let remedy = "Check that `mcp.allowed` and `mcp.excluded` in its settings admit \"goal\".";
+        let remedy = "Check that `mcp.allowed` and `mcp.excluded` in its settings admit \"goal\", and \
+                      that it trusts this folder if its folder trust is on.";
         handshake::expect_tools(session.launch, remedy).await
     }
 

@@ -1,8 +1,19 @@
-//! A git worktree is trusted as far as the checkout that it was made from.
+//! What decides whether an agent may load a project's own configuration.
 
 use std::path::{Path, PathBuf};
 
-/// The same folder in the main checkout. None unless `dir` is in a linked worktree.
+use crate::Launch;
+use crate::catalogue::home;
+
+/// Whether one of these is in the folder or above it. What is in the home folder is the user's own.
+pub(crate) fn holds(launch: &Launch, names: &[&str]) -> bool {
+    let home = home(&launch.env).and_then(|home| home.canonicalize().ok());
+    let mut folders = launch.dir.ancestors().take_while(|folder| folder.canonicalize().ok() != home);
+    folders.any(|folder| names.iter().any(|name| folder.join(name).exists()))
+}
+
+/// The same folder in the main checkout, whose trust a worktree shares.
+/// None unless `dir` is in a linked worktree.
 pub(crate) fn origin(dir: &Path) -> Option<PathBuf> {
     let root = dir.ancestors().find(|folder| folder.join(".git").exists())?;
     let link = root.join(".git");
