@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 
+import { withSyntheticAgent } from "../bench/worlds.mjs";
 import { assertIncludes, assertLacks, doneAt, greeting, inOrder, occurrences } from "../support/fixtures.mjs";
 import { done, hang, rawTool, say, shell, together, verdict } from "../support/model/index.mjs";
 import { GOAL, scenario } from "../support/world.mjs";
@@ -91,6 +92,19 @@ scenario("log --follow prints the past and then what comes", scripted({ script: 
   await session.say("second");
   await log.printed(/you: second[^]*Noted/);
   assert.deepEqual([occurrences(log.stdout, "you: first"), occurrences(log.stdout, "Noted.")], [1, 2]);
+});
+
+const STEPS = 1100;
+
+scenario("a log of several pages is printed whole, in order", withSyntheticAgent({ steps: STEPS }), async (world) => {
+  const session = await world.loop({ cap: 1 });
+  await session.rests("paused(cap)");
+
+  const cases = async (...more) =>
+    (await succeeds(world, ["log", session.id, ...more])).stdout.match(/(?<=run npm test -- case-)\d+/g).map(Number);
+  const all = Array.from({ length: STEPS }, (_, index) => index + 1);
+  assert.deepEqual(await cases(), all);
+  assert.deepEqual(await cases("--search", "NPM TEST"), all);
 });
 
 const HOSTILE = "a\x1b]0;title\x07\x1b[2J\x9b31m\rb\u202ec";

@@ -34,11 +34,21 @@ scenario("the bedtime check names each problem, with its remedy", async (world) 
   assertIncludes(await problems({}, { reviewer: "opencode" }), "opencode");
   assertIncludes(await problems({}, { checks: ["no-such-program test"] }), "no-such-program");
   assertIncludes(await problems({ dir: world.path("gone") }), "gone");
+  assertIncludes(await problems({ worktree: true }), "needs a git repository");
+  world.git("init");
+  assert.equal(await problems({ worktree: true }), "");
 
   const env = { ...world.env, ANTHROPIC_API_KEY: undefined };
   const { sign_in_command } = (await world.call("list_agents")).find(({ name }) => name === "claude");
   assertIncludes(await problems({}, {}, { env }), sign_in_command);
   assert.equal((await world.cli(["doctor", "--agent", "codex"])).status, 1);
+});
+
+scenario("the bedtime check says by its title which agent does not start", async (world) => {
+  await world.call("set_setting", { key: "agents.codex.command", value: ["false"] });
+  const findings = await examine(world, {}, { fallback: ["codex"] });
+
+  assert.match(textOf(findings, "problem"), /^fallback: Codex /);
 });
 
 scenario(

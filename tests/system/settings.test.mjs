@@ -53,6 +53,7 @@ scenario("changing a setting keeps the file's comments, and a bad value changes 
   assert.equal((await world.call("set_setting", { key: "cap", value: 9 })).values.cap, 9);
   await world.call("set_setting", { key: "timing.silence", value: "5m" });
   const saved = fileOf(world);
+  await assert.rejects(world.call("set_setting", { key: "cap", value: "40" }), /expected a whole number above 0/);
   assertIncludes(saved, "# Short nights.\ncap = 9 # for now\n", 'silence = "5m"');
 
   for (const [key, value] of [

@@ -108,5 +108,5 @@ scenario("a pause that a restart cannot resume from is announced, once", RESUMIN
   await session.rests("ended(done)");
   assertIncludes((await post(2)).body, "Done after all.");
   assert.equal(posts.length, 2);
-  assert.equal((await session.entries("notice")).filter(({ text }) => text.includes("not resumed")).length, 1);
+  assert.equal((await session.entries("notice")).filter((notice) => notice.text.includes("not resumed")).length, 1);
 });

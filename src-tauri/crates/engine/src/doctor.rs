@@ -6,10 +6,10 @@ use futures::future::join_all;
 use goal_loop_agents::{self as agents, Access, Event, Program};
 use goal_loop_platform::SleepLock;
 use goal_loop_protocol::*;
-use goal_loop_workspace::checks;
+use goal_loop_workspace::{Checkpoints, checks, worktree::is_repository};
 
 use crate::{
-    context::{Context, random_token},
+    context::{Context, blocking, random_token},
     folders,
     manager::{Caller, SessionManager},
     service::{AgentProcess, Setup},
@@ -102,19 +102,23 @@ pub async fn examine(manager: &SessionManager, call: call::Doctor, caller: &Call
         .filter(|(_, name, _)| !name.is_empty())
         .map(|(role, name, access)| examine_other(place, role, name, access));
 
-    let folder = manager.inspect_folder(session.dir.clone(), caller);
+    let folder = {
+        let (context, dir, env) = (context.clone(), dir.clone(), env.clone());
+        let (checkpoints, worktree) =
+            (session.checkpoints.unwrap_or(settings.checkpoints), session.worktree == Some(true));
+        let (commands, review) =
+            (options.checks.clone().unwrap_or_default(), options.review.unwrap_or(settings.review));
+        blocking(move || {
+            let dir = dir?;
+            let mut findings = vec![examine_folder(&context, &dir, checkpoints, worktree, &env)?];
+            findings.extend(examine_checks(&dir, &commands, review, &env));
+            Ok(findings)
+        })
+    };
     let (agent, others, folder, sleep) =
         tokio::join!(agent, join_all(others), folder, sleep_lock(settings.keep_awake));
     findings.extend(agent.into_iter().chain(others));
-    match &folder {
-        Ok(folder) => {
-            let checkpoints = session.checkpoints.unwrap_or(settings.checkpoints);
-            findings.push(examine_folder(folder, checkpoints, session.worktree));
-            let review = options.review.unwrap_or(settings.review);
-            findings.extend(examine_checks(folder, &options.checks.unwrap_or_default(), review, env));
-        }
-        Err(error) => findings.push(finding("folder", Health::Problem, &error.message)),
-    }
+    findings.extend(folder.unwrap_or_else(|error| vec![finding("folder", Health::Problem, error.message)]));
     findings.push(sleep);
     findings
 }
@@ -153,7 +157,8 @@ async fn examine_agent(place: Place<'_>, program: &Program, access: Access) -> [
         },
         match tools {
             Ok(_) => finding("tools", Health::Ok, "It starts, and reaches the loop tools."),
-            Err(cause) => finding("tools", Health::Problem, cause),
+            Err(cause) if cause.contains(title) => finding("tools", Health::Problem, cause),
+            Err(cause) => finding("tools", Health::Problem, format!("{title} does not start. {cause}")),
         },
     ]
 }
@@ -186,27 +191,31 @@ fn approvals(program: &Program, permissions: Permissions, timeout: Span) -> Find
     finding("approvals", health, text)
 }
 
-fn examine_folder(folder: &FolderInfo, checkpoints: bool, worktree: Option<bool>) -> Finding {
-    let (health, text) = match (&folder.too_large, &folder.open_loop) {
-        (Some(cause), _) if checkpoints => (Health::Problem, cause.clone()),
-        _ if worktree == Some(true) && !folder.is_git => {
-            (Health::Problem, "A worktree needs a git repository.".into())
-        }
-        (_, Some(id)) if worktree != Some(true) => {
-            (Health::Warning, format!("Session {id} has an open loop here. A worktree keeps the two apart."))
-        }
-        _ if !checkpoints => (Health::Warning, "Checkpoints are off, so nothing can be undone.".into()),
-        _ => (Health::Ok, format!("{} gets a checkpoint after every turn.", folder.dir)),
+fn examine_folder(
+    context: &Context,
+    dir: &Path,
+    checkpoints: bool,
+    worktree: bool,
+    env: &Env,
+) -> ApiResult<Finding> {
+    let (health, text) = if checkpoints && let Err(cause) = Checkpoints::measure(dir) {
+        (Health::Problem, cause.to_string())
+    } else if worktree && !is_repository(dir, env) {
+        (Health::Problem, "A worktree needs a git repository.".into())
+    } else if !worktree && let Some(id) = folders::open_loop(dir, &context.store)? {
+        (Health::Warning, format!("Session {id} has an open loop here. A worktree keeps the two apart."))
+    } else if !checkpoints {
+        (Health::Warning, "Checkpoints are off, so nothing can be undone.".into())
+    } else {
+        (Health::Ok, format!("{} gets a checkpoint after every turn.", dir.display()))
     };
-    finding("folder", health, text)
+    Ok(finding("folder", health, text))
 }
 
-fn examine_checks(folder: &FolderInfo, commands: &[String], review: ReviewMode, env: &Env) -> Vec<Finding> {
+fn examine_checks(dir: &Path, commands: &[String], review: ReviewMode, env: &Env) -> Vec<Finding> {
     if commands.is_empty() {
-        let likely = folder
-            .suggested_checks
-            .first()
-            .map(|check| format!(" `{check}` looks like this folder's check."));
+        let likely =
+            checks::suggest(dir).first().map(|check| format!(" `{check}` looks like this folder's check."));
         let (health, text) = match review {
             ReviewMode::Off => (Health::Warning, "No checks and no reviewer: done will be unverified."),
             _ => (
@@ -216,7 +225,7 @@ fn examine_checks(folder: &FolderInfo, commands: &[String], review: ReviewMode, 
         };
         return vec![finding("checks", health, format!("{text}{}", likely.unwrap_or_default()))];
     }
-    let examine = |command: &String| match checks::missing_program(command, Path::new(&folder.dir), env) {
+    let examine = |command: &String| match checks::missing_program(command, dir, env) {
         Some(program) => {
             finding("checks", Health::Problem, format!("`{command}` cannot run: {program} was not found."))
         }

@@ -9,7 +9,10 @@ use std::{
 use goal_loop_platform::{self as platform, Home};
 use goal_loop_protocol::{ApiError, ApiResult};
 
-use crate::context::lock;
+use crate::{
+    context::lock,
+    store::{Record, Store},
+};
 
 /// The canonical form of a folder that a session may work in.
 pub fn admit(dir: &str, home: &Home) -> ApiResult<PathBuf> {
@@ -61,6 +64,12 @@ pub fn require(dir: &Path) -> ApiResult<()> {
     Err(ApiError::refused(format!(
         "The folder {dir} no longer exists. Restore a checkpoint, or put it back."
     )))
+}
+
+/// A session with an open loop in this folder, or in one inside or around it.
+pub fn open_loop(dir: &Path, store: &Store) -> ApiResult<Option<String>> {
+    let loops_here = |record: &Record| record.state.open_loop().is_some() && overlap(record.dir(), dir);
+    Ok(store.pinned()?.into_iter().find(loops_here).map(|record| record.id))
 }
 
 pub fn overlap(one: &Path, other: &Path) -> bool {

@@ -112,6 +112,7 @@ fn read(path: &Path) -> Result<String, String> {
 
 fn at_line(text: &str, span: Option<std::ops::Range<usize>>, message: &str) -> String {
     let message = message.trim().trim_end_matches('.');
+    let message = message.replace("a nonzero u32", "a whole number above 0").replace("u32", "a whole number");
     match span.and_then(|span| text.get(..span.start)) {
         Some(before) => format!("line {}: {message}.", before.matches('\n').count() + 1),
         None => format!("{message}."),

@@ -1,8 +1,6 @@
 //! The commands that only look.
 
-use std::collections::HashSet;
-
-use goal_loop_protocol::{ApiResult, Millis, SessionView, call};
+use goal_loop_protocol::{ApiResult, SessionView, call};
 
 use crate::{
     args::Log,
@@ -42,16 +40,15 @@ pub async fn list(engine: &Connection, query: Option<String>, json: bool) -> Api
 }
 
 async fn all_sessions(engine: &Connection, query: Option<String>) -> ApiResult<Vec<SessionView>> {
-    let (mut sessions, mut seen, mut before) = (Vec::new(), HashSet::new(), None);
+    let (mut sessions, mut before) = (Vec::new(), None);
     loop {
         let request = call::ListSessions { before, limit: Some(PAGE), archived: None, query: query.clone() };
         let page = engine.call(request).await?;
-        let end = page.get(PAGE as usize - 1).map(|last| last.updated_at);
-        let known = sessions.len();
-        sessions.extend(page.into_iter().filter(|session| seen.insert(session.id.clone())));
-        let Some(end) = end else { return Ok(sessions) };
-        // Pages overlap, since the next session may have changed in the same millisecond.
-        before = Some(end + Millis::from(sessions.len() > known));
+        before = page.get(PAGE as usize - 1).map(|last| last.updated_at);
+        sessions.extend(page);
+        if before.is_none() {
+            return Ok(sessions);
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod watch;
 
 use goal_loop_client::Events;
 use goal_loop_protocol::{Activity, ApiError, ApiResult, Entry, Event, SessionView, Subscription, call};
+use tokio::task::spawn_blocking;
 
 pub use approvals::pick_options;
 pub use printer::{Format, Printer};
@@ -17,8 +18,6 @@ use crate::{
 };
 
 const PAGE: u32 = 1000;
-/// Printed in one write. Between two, the request for the next page gets on.
-const BATCH: usize = 100;
 
 /// Prints the entries after the last that `printer` has seen.
 pub async fn catch_up(
@@ -33,19 +32,22 @@ pub async fn catch_up(
     };
     let mut page = page_after(printer.newest()).await?;
     while let Some(last) = page.get(PAGE as usize - 1).filter(|_| !output::is_closed()) {
-        let (next, ()) = tokio::join!(page_after(last.id), print(page, printer));
+        // This page is printed while the next is fetched.
+        let (last, mut lent) = (last.id, std::mem::take(printer));
+        let printing = spawn_blocking(move || {
+            print(page, &mut lent);
+            lent
+        });
+        let next = page_after(last).await;
+        *printer = printing.await.map_err(ApiError::failed)?;
         page = next?;
     }
-    print(page, printer).await;
+    print(page, printer);
     Ok(())
 }
 
-async fn print(page: Vec<Entry>, printer: &mut Printer) {
-    let mut entries = page.into_iter();
-    while entries.len() > 0 {
-        output::in_one_write(|| entries.by_ref().take(BATCH).for_each(|entry| printer.entry(entry)));
-        tokio::task::yield_now().await;
-    }
+fn print(page: Vec<Entry>, printer: &mut Printer) {
+    output::in_one_write(|| page.into_iter().for_each(|entry| printer.entry(entry)));
 }
 
 /// Keeps one session's view up to date, and prints its transcript as it grows.

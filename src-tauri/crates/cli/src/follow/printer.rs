@@ -9,15 +9,17 @@ use crate::{terminal::output, view};
 /// How many entries are remembered, to tell a repeat from a change.
 const REMEMBERED: usize = 1000;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Format {
     Json,
     /// Leaves out the states that the command shows itself: a request, and how the loop came to rest.
     Progress,
+    #[default]
     Log,
     Verbose,
 }
 
+#[derive(Default)]
 pub struct Printer {
     format: Format,
     newest: u64,
@@ -37,7 +39,7 @@ struct Known {
 impl Printer {
     /// Prints the entries after `newest`.
     pub fn new(format: Format, newest: u64) -> Self {
-        Self { format, newest, recent: BTreeMap::new(), growing: None }
+        Self { format, newest, ..Self::default() }
     }
 
     pub fn newest(&self) -> u64 {

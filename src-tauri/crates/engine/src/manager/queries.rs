@@ -80,13 +80,11 @@ impl SessionManager {
                 (repository.join(), measured)
             });
             let repository = repository.map_err(|_| ApiError::failed("The repository could not be read."))?;
-            let loops_here =
-                |record: &Record| record.state.open_loop().is_some() && folders::overlap(record.dir(), &dir);
             Ok(FolderInfo {
                 suggested_checks: checks::suggest(&dir),
                 is_git: repository.is_git,
                 has_uncommitted_changes: repository.has_uncommitted_changes,
-                open_loop: context.store.pinned()?.into_iter().find(loops_here).map(|record| record.id),
+                open_loop: folders::open_loop(&dir, &context.store)?,
                 too_large: measured.err().map(|error| error.to_string()),
                 dir: dir.to_string_lossy().into(),
             })

@@ -23,6 +23,11 @@ pub struct Repository {
     pub has_uncommitted_changes: bool,
 }
 
+/// Quick, since it does not look at the files.
+pub fn is_repository(dir: &Path, env: &Env) -> bool {
+    Git::new(dir, env).run(&["rev-parse", "--is-inside-work-tree"]).is_ok_and(|answer| answer == "true")
+}
+
 pub fn inspect(dir: &Path, env: &Env) -> Repository {
     let status = Git::new(dir, env).run(&["status", "--porcelain", "--untracked-files=normal"]);
     Repository {
