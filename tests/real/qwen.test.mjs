@@ -62,8 +62,8 @@ test("under auto its classifier decides, and that spend counts", async (world) =
     main: [shell("touch harmless"), shell("touch risky"), done()],
     side({ prompt, body }) {
       const fields = body.tools[0].function.parameters.required.map((field) => [field, "Scripted."]);
-      const verdict = { ...Object.fromEntries(fields), shouldBlock: prompt.includes("risky") };
-      return costing({ input: 5000 }, rawTool("respond_in_schema", verdict));
+      const ruling = { ...Object.fromEntries(fields), shouldBlock: prompt.includes("risky") };
+      return costing({ input: 5000 }, rawTool("respond_in_schema", ruling));
     },
   });
   const session = await world.loop({ review: "off" }, { permissions: "auto" });
