@@ -23,6 +23,7 @@ export const DIALECTS = {
     }),
     write: ({ path, content }) => ({ name: "Write", input: { file_path: path, content } }),
     read: ({ path }) => ({ name: "Read", input: { file_path: path } }),
+    search: ({ path, pattern, glob }) => ({ name: "Grep", input: { pattern, path, glob, output_mode: "content" } }),
     subagent: ({ prompt, background }) => ({
       name: "Agent",
       input: { description: DESCRIPTION, prompt, subagent_type: "general-purpose", run_in_background: background },
@@ -39,6 +40,7 @@ export const DIALECTS = {
       return codexScript(`text(await tools.apply_patch(${JSON.stringify(patch)}))`);
     },
     read: ({ path }) => codexShell({ command: `cat '${path}'` }),
+    search: ({ path, pattern }) => codexShell({ command: `grep -rE '${pattern}' '${path}'` }),
     // Codex's subagents always run in the background.
     subagent: ({ prompt }) => ({
       name: "spawn_agent",
@@ -56,6 +58,7 @@ export const DIALECTS = {
     }),
     write: ({ path, content }) => ({ name: "write", input: { filePath: path, content } }),
     read: ({ path }) => ({ name: "read", input: { filePath: path } }),
+    search: ({ path, pattern, glob }) => ({ name: "grep", input: { pattern, path, include: glob } }),
     subagent: ({ prompt }) => ({ name: "task", input: { description: DESCRIPTION, prompt, subagent_type: "general" } }),
     ours: (name) => ({ name: `goal_${name}` }),
   },
@@ -68,6 +71,7 @@ export const DIALECTS = {
     }),
     write: ({ path, content }) => ({ name: "write_file", input: { file_path: path, content } }),
     read: ({ path }) => ({ name: "read_file", input: { file_path: path } }),
+    search: ({ path, pattern, glob }) => ({ name: "grep_search", input: { pattern, path, glob } }),
     subagent: ({ prompt, background }) => ({
       name: "agent",
       input: { description: DESCRIPTION, prompt, subagent_type: "general-purpose", run_in_background: background },
@@ -83,6 +87,10 @@ export const DIALECTS = {
     }),
     write: ({ path, content }) => ({ name: "write_file", input: { file_path: path, content } }),
     read: ({ path }) => ({ name: "read_file", input: { file_path: path } }),
+    search: ({ path, pattern, glob }) => ({
+      name: "grep_search",
+      input: { pattern, dir_path: path, include_pattern: glob },
+    }),
     subagent: ({ prompt }) => ({ name: "invoke_agent", input: { agent_name: "generalist", prompt } }),
     ours: (name) => ({ name: `mcp_goal_${name}` }),
   },

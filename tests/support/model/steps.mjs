@@ -14,6 +14,7 @@ export const think = (text) => reply({ think: text });
 export const shell = (command, options = {}) => reply({ action: "shell", command, ...options });
 export const write = (path, content) => reply({ action: "write", path, content });
 export const read = (path) => reply({ action: "read", path });
+export const search = (pattern, path = ".", glob) => reply({ action: "search", pattern, path, glob });
 export const subagent = (task, { background = false } = {}) =>
   reply({ action: "subagent", prompt: `${SUBAGENT_MARK} ${task}`, background });
 

@@ -12,10 +12,15 @@ pub(crate) fn holds(launch: &Launch, names: &[&str]) -> bool {
     folders.any(|folder| names.iter().any(|name| folder.join(name).exists()))
 }
 
+/// The top of the checkout that the folder is in.
+pub(crate) fn checkout(dir: &Path) -> Option<&Path> {
+    dir.ancestors().find(|folder| folder.join(".git").exists())
+}
+
 /// The same folder in the main checkout, whose trust a worktree shares.
 /// None unless `dir` is in a linked worktree.
 pub(crate) fn origin(dir: &Path) -> Option<PathBuf> {
-    let root = dir.ancestors().find(|folder| folder.join(".git").exists())?;
+    let root = checkout(dir)?;
     let link = root.join(".git");
     let record = root.join(std::fs::read_to_string(&link).ok()?.strip_prefix("gitdir:")?.trim());
     // Any folder can name a repository, so the repository must name the folder too.

@@ -77,18 +77,25 @@ pub(super) fn request(title: &str, detail: String, action: Action) -> Request {
 
 /// Passes on a `session/request_permission`, unless its answer is already certain.
 pub(super) fn ask(id: Value, params: &Value, request: Request, call: &Call, session: &mut Session) {
-    let options = params["options"].items().iter();
-    let options: Vec<_> = options.filter_map(|option| PermissionOption::deserialize(option).ok()).collect();
     if session.is_cancelling() {
         respond(&id, None, Value::Null, session);
     } else if call.our_tool().is_some() {
-        respond(&id, pick(&options, true), Value::Null, session);
+        settle(&id, params, true, session);
     } else if session.launch.access == Access::ReadOnly {
-        respond(&id, pick(&options, reads_only(&request.action, &session.launch.dir)), Value::Null, session);
+        settle(&id, params, reads_only(&request.action, &session.launch.dir), session);
     } else {
-        session.requests.insert(request.id.clone(), Pending::Protocol { id, options });
+        session.requests.insert(request.id.clone(), Pending::Protocol { id, options: options(params) });
         session.emit(Event::Request(request));
     }
+}
+
+/// Answers a `session/request_permission` without the engine.
+pub(super) fn settle(id: &Value, params: &Value, allow: bool, session: &Session) {
+    respond(id, pick(&options(params), allow), Value::Null, session);
+}
+
+fn options(params: &Value) -> Vec<PermissionOption> {
+    params["options"].items().iter().filter_map(|option| PermissionOption::deserialize(option).ok()).collect()
 }
 
 /// Whether a reviewer may do it.

@@ -104,11 +104,12 @@ pub(super) async fn expect_tools(launch: &Launch, remedy: &str) -> Result<(), Fa
     let mut listed = launch.tools.listed.clone();
     match tokio::time::timeout(TOOLS_FETCHED_WITHIN, listed.wait_for(|listed| *listed)).await {
         Ok(Ok(_)) => Ok(()),
-        _ => Err(Fault::delivery(format!(
-            "{} did not connect to Goal Loop's tools. {remedy}",
-            launch.program.title
-        ))),
+        _ => Err(without_tools(launch, remedy)),
     }
+}
+
+pub(super) fn without_tools(launch: &Launch, remedy: &str) -> Fault {
+    Fault::delivery(format!("{} did not connect to Goal Loop's tools. {remedy}", launch.program.title))
 }
 
 pub(super) async fn fork(rpc: &mut Rpc, able: &Abilities, launch: &Launch) -> Option<String> {

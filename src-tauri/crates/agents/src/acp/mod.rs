@@ -7,6 +7,7 @@ mod desk;
 mod faults;
 mod gemini;
 mod handshake;
+mod ignored;
 mod opencode;
 mod other;
 mod preset;

@@ -29,7 +29,6 @@ const READ_ONLY: &[&str] = &[
     "--permission-mode", "dontAsk",
     "--strict-mcp-config",
     "--setting-sources", "user",
-    "--settings", r#"{"disableAllHooks":true,"autoMemoryEnabled":false}"#,
 ];
 
 pub(super) fn spec(launch: &Launch, conversation: &[&str]) -> Spec {
@@ -45,6 +44,10 @@ pub(super) fn spec(launch: &Launch, conversation: &[&str]) -> Spec {
     let mut spec = launch.program.spec(&args, &launch.dir, &launch.env);
     spec.args.extend(launch.model.iter().map(|model| format!("--model={model}")));
     if launch.access == Access::ReadOnly {
+        let permissions = json!({"deny": trust::guarded_reads(&launch.dir)});
+        let settings =
+            json!({"disableAllHooks": true, "autoMemoryEnabled": false, "permissions": permissions});
+        spec.args.extend(["--settings".into(), settings.to_string()]);
         spec.env.insert("CLAUDE_CODE_DISABLE_CLAUDE_MDS".into(), "1".into());
     } else if trust::shuts_out_project(launch) {
         let rules = trust::restrictions(&launch.dir).to_string();

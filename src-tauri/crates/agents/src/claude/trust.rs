@@ -30,13 +30,24 @@ fn is_trusted(launch: &Launch) -> bool {
 
 /// The project's rules that can only hold the agent back, as settings.
 pub(super) fn restrictions(dir: &Path) -> Value {
-    let files =
-        ["settings.json", "settings.local.json"].map(|name| json::file(&dir.join(".claude").join(name)));
-    let rules = |kind: &str| -> Vec<_> {
-        let rules = files.iter().flat_map(|file| file["permissions"][kind].items());
-        rules.filter_map(Value::as_str).map(from_folder).collect()
-    };
-    json!({"permissions": {"deny": rules("deny"), "ask": rules("ask")}})
+    json!({"permissions": {"deny": rules(dir, "deny"), "ask": rules(dir, "ask")}})
+}
+
+/// The project's rules that guard reading. A reviewer has nobody to ask, so it is denied them all.
+pub(super) fn guarded_reads(dir: &Path) -> Vec<String> {
+    let is_of_reading = |rule: &String| matches!(rule.split('(').next(), Some("Read" | "Grep" | "Glob"));
+    ["deny", "ask"].into_iter().flat_map(|kind| rules(dir, kind)).filter(is_of_reading).collect()
+}
+
+fn rules(dir: &Path, kind: &str) -> Vec<String> {
+    // Its local settings are shared by all of a repository's folders and worktrees.
+    let origin = project::origin(dir);
+    let top = project::checkout(origin.as_deref().unwrap_or(dir)).filter(|top| *top != dir);
+    let local = top.into_iter().chain([dir]).map(|folder| folder.join(".claude/settings.local.json"));
+    let files: Vec<_> =
+        local.chain([dir.join(".claude/settings.json")]).map(|file| json::file(&file)).collect();
+    let rules = files.iter().flat_map(|file| file["permissions"][kind].items());
+    rules.filter_map(Value::as_str).map(from_folder).collect()
 }
 
 /// A path with one leading slash starts at the project only in the project's own files.

@@ -2,6 +2,7 @@
 
 mod account;
 mod failure;
+mod hidden;
 mod items;
 mod requests;
 mod scripts;

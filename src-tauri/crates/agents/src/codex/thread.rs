@@ -5,7 +5,7 @@ use std::path::Path;
 use goal_loop_protocol::{Level, Permissions, tool};
 use serde_json::{Value, json};
 
-use super::require;
+use super::{hidden, require};
 use crate::agent::Link;
 use crate::json::Json;
 use crate::rpc::Rpc;
@@ -28,7 +28,7 @@ const NOT_FOR_REVIEWERS: [&str; 9] = [
 /// Returns the thread's id. `cwd` is left out, since with it Codex writes to the user's `config.toml`.
 pub(super) async fn open(rpc: &mut Rpc, launch: &Launch, link: &Link) -> Result<String, Fault> {
     let mut params = match launch.access {
-        Access::Work(permissions) => worker(rpc, permissions, link).await?,
+        Access::Work(permissions) => worker(rpc, launch, permissions, link).await?,
         Access::ReadOnly => reviewer(rpc, launch).await?,
     };
     params["model"] = json!(launch.model);
@@ -57,7 +57,12 @@ pub(super) async fn open(rpc: &mut Rpc, launch: &Launch, link: &Link) -> Result<
     Ok(require(rpc, method, params).await?["thread"]["id"].text().into())
 }
 
-async fn worker(rpc: &mut Rpc, permissions: Permissions, link: &Link) -> Result<Value, Fault> {
+async fn worker(
+    rpc: &mut Rpc,
+    launch: &Launch,
+    permissions: Permissions,
+    link: &Link,
+) -> Result<Value, Fault> {
     let asking =
         |sandbox, policy| json!({"sandbox": sandbox, "approvalPolicy": policy, "approvalsReviewer": "user"});
     if permissions == Permissions::Full {
@@ -66,7 +71,7 @@ async fn worker(rpc: &mut Rpc, permissions: Permissions, link: &Link) -> Result<
         params["config"]["include_permissions_instructions"] = json!(false);
         return Ok(params);
     }
-    Ok(match (sandbox_fault(rpc).await?, permissions) {
+    let mut params = match (sandbox_fault(rpc).await?, permissions) {
         (None, Permissions::Auto) => json!({"sandbox": "workspace-write", "approvalPolicy": "on-request"}),
         // Commands that only read run in the sandbox. Every edit asks, as does a command that must leave it.
         (None, _) => asking("read-only", "on-request"),
@@ -74,9 +79,16 @@ async fn worker(rpc: &mut Rpc, permissions: Permissions, link: &Link) -> Result<
             let text =
                 format!("Codex's sandbox does not work here, so all its commands need approval: {why}");
             link.notice(Level::Warning, text).await;
-            asking("danger-full-access", "untrusted")
+            return Ok(asking("danger-full-access", "untrusted"));
         }
-    })
+    };
+    let denials = hidden::denials(rpc, launch).await?;
+    if !denials.is_null() {
+        let base = if params["sandbox"].take() == "read-only" { ":read-only" } else { ":workspace" };
+        params["permissions"] = json!("goal_loop_work");
+        params["config"]["permissions"]["goal_loop_work"] = json!({"extends": base, "filesystem": denials});
+    }
+    Ok(params)
 }
 
 async fn reviewer(rpc: &mut Rpc, launch: &Launch) -> Result<Value, Fault> {
@@ -92,7 +104,9 @@ async fn reviewer(rpc: &mut Rpc, launch: &Launch) -> Result<Value, Fault> {
     let closed = launch.scratch.join("closed");
     goal_loop_platform::create_private_dir(&closed)
         .map_err(|error| Fault::delivery(format!("Could not create {}: {error}", closed.display())))?;
-    let profile = json!({"filesystem": {":root": "read", closed.to_string_lossy(): "deny"}});
+    let mut profile = json!({"filesystem": hidden::denials(rpc, launch).await?});
+    profile["filesystem"][":root"] = json!("read");
+    profile["filesystem"][&*closed.to_string_lossy()] = json!("deny");
     // The agent under review could have written the project's configuration and instructions.
     let untrusted = |folder: &Path| (folder.display().to_string(), json!({"trust_level": "untrusted"}));
     Ok(json!({

@@ -8,6 +8,8 @@ use goal_loop_protocol::{Env, Permissions, tool};
 use serde_json::json;
 
 use super::account::{folder, has_key, sign_in_method};
+use super::hidden;
+use crate::acp::ignored::Ignored;
 use crate::acp::{config, desk};
 use crate::catalogue::variable;
 use crate::{Access, Fault, Launch, project};
@@ -36,20 +38,43 @@ decision = "deny"
 priority = 990
 
 [[rule]]
-toolName = ["read_file", "list_directory", "glob", "grep_search"]
+toolName = ["list_directory", "glob"]
 decision = "allow"
-priority = 999
+priority = 995
+
+[[rule]]
+toolName = "read_file"
+decision = "ask_user"
+priority = 995
 "#;
 
-pub(super) fn spec(launch: &Launch) -> Result<Spec, Fault> {
-    let policy = write_policy(launch)?;
+/// A search by `git grep` skips what git ignores, but knows no other ignore file. A pattern that git rejects
+/// would go to plain `grep`, which skips nothing.
+const REVIEWER_SEARCH: &str = r#"
+[[rule]]
+toolName = "grep_search"
+decision = "allow"
+priority = 995
+
+[[rule]]
+toolName = "grep_search"
+argsPattern = '"pattern":"[^\x00]*[^\\]\(\?|"pattern":"\(\?'
+decision = "deny"
+priority = 999
+denyMessage = "Use a POSIX extended pattern, with plain groups."
+"#;
+
+pub(super) fn spec(launch: &Launch, ignored: &Ignored) -> Result<Spec, Fault> {
+    let policy = write_policy(launch, ignored)?;
     let args = ["--acp", "--approval-mode=default", "--admin-policy", &policy];
     let mut spec = launch.program.spec(&args, &launch.dir, &launch.env);
     if launch.access == Access::ReadOnly {
         // An administrator's own policies switch `--admin-policy` off, but not `--policy`.
         spec.args.extend(["--policy", &policy, "--allowed-mcp-server-names", tool::SERVER].map(String::from));
         let context = json!({"includeDirectories": [launch.dir.to_string_lossy()]});
-        let settings = json!({"hooksConfig": {"enabled": false}, "context": context});
+        // Given a glob or a file, ripgrep searches ignored files too.
+        let tools = json!({"useRipgrep": false});
+        let settings = json!({"hooksConfig": {"enabled": false}, "context": context, "tools": tools});
         spec.dir = desk::prepare(launch, ".gemini/settings.json", &settings)?;
     }
     if may_trust(launch) {
@@ -78,8 +103,13 @@ pub(super) fn remedy(launch: &Launch) -> String {
     )
 }
 
-fn write_policy(launch: &Launch) -> Result<String, Fault> {
-    let rules = if launch.access == Access::ReadOnly { REVIEWER_POLICY } else { WORKER_POLICY };
+fn write_policy(launch: &Launch, ignored: &Ignored) -> Result<String, Fault> {
+    let rules = if launch.access == Access::ReadOnly {
+        let search = if ignored.by_agent.is_empty() { REVIEWER_SEARCH } else { "" };
+        &[REVIEWER_POLICY, search, &hidden::users_denials(&launch.env)].concat()
+    } else {
+        WORKER_POLICY
+    };
     // A rule by `mcpName` loses to any rule for every tool, whatever their priorities.
     let names = json!(tool::ALL.map(|name| format!("mcp_{}_{name}", tool::SERVER)));
     let ours = format!("[[rule]]\ntoolName = {names}\ndecision = 'allow'\npriority = 999\n");
@@ -93,7 +123,7 @@ fn write_policy(launch: &Launch) -> Result<String, Fault> {
 }
 
 /// Whether to tell it that the folder it starts in is trusted. If not, it decides by itself.
-fn may_trust(launch: &Launch) -> bool {
+pub(super) fn may_trust(launch: &Launch) -> bool {
     let is_harmless =
         || launch.access == Access::Work(Permissions::Full) || !project::holds(launch, &LOADED_ON_TRUST);
     launch.access == Access::ReadOnly || users_rule(launch).unwrap_or_else(is_harmless)

@@ -2,6 +2,7 @@
 
 mod account;
 mod errors;
+mod hidden;
 mod launch;
 
 use goal_loop_platform::process::Spec;
@@ -10,12 +11,14 @@ use serde_json::{Value, json};
 
 pub(super) use self::account::{account, signed_in};
 use super::handshake::{self, Offer};
+use super::ignored::Ignored;
 use super::preset::Preset;
 use super::session::Session;
 use super::spend::{Ledger, Tokens};
 use super::telemetry::{self, Telemetry};
 use super::transcript::Call;
-use super::updates::UPDATE;
+use super::updates::{PERMISSION, UPDATE};
+use super::{approvals, faults};
 use crate::json::Json;
 use crate::rpc::{Message, Reply};
 use crate::{Access, Event, Fault, Launch};
@@ -25,14 +28,20 @@ pub(super) struct Gemini {
     ledger: Ledger,
     /// What the main agent's last confirmed request read from the cache.
     cached: u64,
+    /// What a reviewer is refused.
+    ignored: Ignored,
 }
 
 impl Preset for Gemini {
     async fn start(launch: &Launch) -> Result<(Self, Spec), Fault> {
-        let mut spec = launch::spec(launch)?;
+        let ignored = match launch.access {
+            Access::ReadOnly => hidden::find(launch).await?,
+            Access::Work(_) => Ignored::default(),
+        };
+        let mut spec = launch::spec(launch, &ignored)?;
         let telemetry = Telemetry::listen().await?;
         telemetry.attach("GEMINI", &mut spec.env);
-        Ok((Self { telemetry, ledger: Ledger::default(), cached: 0 }, spec))
+        Ok((Self { telemetry, ledger: Ledger::default(), cached: 0, ignored }, spec))
     }
 
     async fn prepare(&mut self, session: &mut Session<'_>, offer: &Offer) -> Result<(), Fault> {
@@ -41,7 +50,11 @@ impl Preset for Gemini {
         if session.launch.access == Access::Work(Permissions::Full) {
             let _ = offer.modes().select("yolo", session).await?;
         }
-        handshake::expect_tools(session.launch, &launch::remedy(session.launch)).await
+        let remedy = launch::remedy(session.launch);
+        if !launch::may_trust(session.launch) && !trusts_folder(session, offer).await? {
+            return Err(handshake::without_tools(session.launch, &remedy));
+        }
+        handshake::expect_tools(session.launch, &remedy).await
     }
 
     async fn news(&mut self) -> Result<Value, Fault> {
@@ -68,6 +81,15 @@ impl Preset for Gemini {
         let update = match &message {
             Message::Notification { method, params } if method == UPDATE && session.has_begun() => {
                 &params["update"]
+            }
+            Message::Request { id, method, params }
+                if method == PERMISSION
+                    && session.launch.access == Access::ReadOnly
+                    && params["toolCall"]["kind"] == "read" =>
+            {
+                let allow = hidden::may_read(&params["toolCall"], &self.ignored, &session.launch.dir);
+                approvals::settle(id, params, allow, session);
+                return None;
             }
             _ => return Some(message),
         };
@@ -108,4 +130,14 @@ impl Preset for Gemini {
     fn finish(&mut self, reply: Reply, session: &mut Session) {
         session.end_turn(errors::outcome(&reply));
     }
+}
+
+/// It says so only by refusing its wider modes.
+async fn trusts_folder(session: &mut Session<'_>, offer: &Offer) -> Result<bool, Fault> {
+    let modes = offer.modes();
+    if let Err(refusal) = modes.select("autoEdit", session).await? {
+        return Ok(!faults::read(&refusal).message.contains("untrusted folder"));
+    }
+    modes.select("default", session).await?.map_err(|refusal| faults::read(&refusal))?;
+    Ok(true)
 }

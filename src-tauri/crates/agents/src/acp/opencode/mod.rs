@@ -3,6 +3,7 @@
 //! of the HTTP server that OpenCode runs beside it, which keeps it in one order.
 
 mod account;
+mod hidden;
 mod parts;
 mod requests;
 mod rules;
@@ -77,7 +78,7 @@ impl Preset for OpenCode {
         self.requests.open_folders = rules::open_folders(agent_rules);
 
         let mut changes = json!({});
-        let wanted = rules::for_session(session.launch, agent_rules);
+        let wanted = rules::for_session(session.launch, stored["agent"].text(), agent_rules);
         if !stored["permission"].items().ends_with(&wanted) {
             changes["permission"] = json!(wanted);
         }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use goal_loop_protocol::{Env, Permissions};
 use serde_json::{Value, json};
 
+use super::hidden;
 use crate::acp::config;
 use crate::catalogue::variable;
 use crate::json::Json;
@@ -21,7 +22,6 @@ const MUST_ASK: [&str; 5] = ["edit*", "bash*", "webfetch*", "websearch*", MCP_TO
 const REPEATED_CALL: &str = "doom_loop*";
 /// The permission to reach outside the folder.
 pub(super) const OUTSIDE: &str = "external_directory";
-const READING_TOOLS: [&str; 4] = ["read", "grep", "glob", "list"];
 
 /// Adds our layer to the configuration of one process.
 pub(super) fn configure(env: &mut Env, access: Access) -> Result<(), Fault> {
@@ -59,27 +59,18 @@ fn layer(access: Access) -> Value {
     layer
 }
 
-pub(super) fn for_session(launch: &Launch, agent_rules: &[Value]) -> Vec<Value> {
+pub(super) fn for_session(launch: &Launch, agent: &str, agent_rules: &[Value]) -> Vec<Value> {
     let mut rules = Vec::new();
     if launch.access == Access::ReadOnly {
         rules.push(rule("*", "*", "deny"));
-        // What the user keeps from the agent stays hidden from a reviewer.
-        for name in READING_TOOLS {
-            let theirs =
-                agent_rules.iter().filter(|rule| rule["permission"] == name || rule["permission"] == "*");
-            for (pattern, action) in theirs.map(|theirs| (theirs["pattern"].text(), theirs["action"].text()))
-            {
-                // A pattern starts at the project, and the reviewer's paths at its desk.
-                rules.extend([rule(name, pattern, action), rule(name, &format!("*/{pattern}"), action)]);
-            }
-        }
+        rules.extend(hidden::reading_rules(&launch.dir, agent, agent_rules));
         rules.push(rule(OUTSIDE, &launch.dir.join("*").to_string_lossy(), "allow"));
     }
     rules.push(rule(OUR_TOOLS, "*", "allow"));
     rules
 }
 
-fn rule(name: &str, pattern: &str, action: &str) -> Value {
+pub(super) fn rule(name: &str, pattern: &str, action: &str) -> Value {
     json!({"permission": name, "pattern": pattern, "action": action})
 }
 

@@ -4,6 +4,7 @@ use goal_loop_platform::process::Spec;
 use goal_loop_protocol::tool;
 use serde_json::{Value, json};
 
+use super::hidden;
 use crate::acp::{config, desk};
 use crate::catalogue::variable;
 use crate::{Access, Fault, Launch};
@@ -24,7 +25,7 @@ const NOT_FOR_REVIEWERS: &str = "agent skill exec workflow ask_user_question too
     send_message task_stop create_sub_session enter_worktree exit_worktree artifact record_artifact record_source \
     report_findings team_create team_delete team_plan_approval request_shutdown task_create task_update task_list";
 
-pub(super) fn spec(launch: &Launch) -> Result<Spec, Fault> {
+pub(super) async fn spec(launch: &Launch) -> Result<Spec, Fault> {
     let mut spec = launch.program.spec(&["--acp", "--approval-mode=default"], &launch.dir, &launch.env);
     let theirs = variable(&launch.env, DEFAULTS_VARIABLE).unwrap_or(SYSTEM_DEFAULTS);
     let mut defaults = config::read(theirs.as_ref());
@@ -32,7 +33,7 @@ pub(super) fn spec(launch: &Launch) -> Result<Spec, Fault> {
     if launch.access == Access::ReadOnly {
         let disabled: Vec<_> = NOT_FOR_REVIEWERS.split_whitespace().collect();
         config::merge(&mut defaults, json!({"tools": {"disabled": disabled}}));
-        seat_reviewer(&mut spec, launch)?;
+        seat_reviewer(&mut spec, launch).await?;
     }
     spec.env.insert(DEFAULTS_VARIABLE.into(), config::write(launch, "qwen.json", &defaults.to_string())?);
     spec.env.insert("QWEN_CODE_LEGACY_MCP_BLOCKING".into(), "1".into());
@@ -41,13 +42,14 @@ pub(super) fn spec(launch: &Launch) -> Result<Spec, Fault> {
     Ok(spec)
 }
 
-fn seat_reviewer(spec: &mut Spec, launch: &Launch) -> Result<(), Fault> {
+async fn seat_reviewer(spec: &mut Spec, launch: &Launch) -> Result<(), Fault> {
     spec.args.extend(
         ["--core-tools", READING_TOOLS, "--allowed-mcp-server-names", tool::SERVER].map(String::from),
     );
     let context =
         json!({"includeDirectories": [launch.dir.to_string_lossy()], "loadFromIncludeDirectories": false});
-    let settings = json!({"disableAllHooks": true, "context": context});
+    let mut settings = json!({"disableAllHooks": true, "context": context});
+    config::merge(&mut settings, hidden::settings(launch).await?);
     spec.dir = desk::prepare(launch, ".qwen/settings.json", &settings)?;
     // For a user who has turned folder trust on.
     let trusted = json!({spec.dir.to_string_lossy(): "TRUST_FOLDER"}).to_string();

@@ -1,6 +1,7 @@
 //! Qwen Code.
 
 mod account;
+mod hidden;
 mod launch;
 
 use std::collections::HashSet;
@@ -44,7 +45,7 @@ pub(super) struct Qwen {
 
 impl Preset for Qwen {
     async fn start(launch: &Launch) -> Result<(Self, Spec), Fault> {
-        let mut spec = launch::spec(launch)?;
+        let mut spec = launch::spec(launch).await?;
         let telemetry = Telemetry::listen().await?;
         telemetry.attach("QWEN", &mut spec.env);
         let qwen = Self {
