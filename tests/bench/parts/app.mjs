@@ -12,7 +12,7 @@ import { openWorld } from "../worlds.mjs";
 
 const EMPTY_APP = join(dirname(DESKTOP), "examples/empty-app");
 const WITHOUT_GPU = { WEBKIT_DISABLE_DMABUF_RENDERER: "1" };
-const LAUNCHES = sized(7, 1);
+const LAUNCHES = sized(15, 1);
 const TARGET = { overFloor: 1.25, openingMs: 200 };
 
 const summary = (launches) => ({
