@@ -1,6 +1,8 @@
 // The keyboard, input methods and screen readers.
 
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 
 import { assertIncludes, greeting } from "../support/fixtures.mjs";
 import { blocked, done, hang, say, think, together, wait } from "../support/model/index.mjs";
@@ -66,6 +68,26 @@ for (const theme of ["light", "dark"]) {
     },
   );
 }
+
+inApp(
+  "code has a fixed width on a desktop that insists on its own text font",
+  { launch: false },
+  async (app, world) => {
+    const alias =
+      '<alias binding="strong"><family>sans-serif</family><prefer><family>DejaVu Sans</family></prefer></alias>';
+    writeFileSync(join(world.env.HOME, ".fonts.conf"), `<fontconfig>${alias}</fontconfig>`);
+    await app.launch();
+    const [narrow, wide] = await app.page.evaluate(() =>
+      ["iiii", "WWWW"].map((textContent) => {
+        const { document } = globalThis;
+        return document.body
+          .appendChild(Object.assign(document.createElement("code"), { textContent }))
+          .getBoundingClientRect().width;
+      }),
+    );
+    assert.ok(narrow > 0 && Math.abs(narrow - wide) < 1, `${narrow} and ${wide}`);
+  },
+);
 
 inApp("a loop is started, paused and stopped with the keyboard alone", { script: [hang()] }, async (app, world) => {
   const { page } = app;
