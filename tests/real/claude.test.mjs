@@ -74,7 +74,7 @@ claude("the cost budget interrupts a turn", async (world) => {
   const session = await world.loop({ max_cost: 1 }, { model: "claude-opus-5-6" });
 
   const { spend } = await session.rests("paused(budget)");
-  assert.equal(spend.cost.toFixed(2), "1.20");
+  assert.equal(spend.cost, 1.2);
   assert.ok(world.model.requests.length <= 4);
 });
 

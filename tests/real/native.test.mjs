@@ -130,7 +130,7 @@ onBoth("the token budget interrupts a subagent that never ends", async (world) =
   assert.ok(requests >= 5 && requests <= 7, `It made ${requests} requests`);
 });
 
-onBoth("a resumed conversation does not count its earlier spend again", async (world) => {
+onBoth("a resumed conversation does not count its earlier spend again", async (world, agent) => {
   const session = await world.loop({ review: "off", cap: 1 });
   const first = (await session.rests("paused(cap)")).spend;
   await world.restart("SIGTERM");
@@ -138,7 +138,7 @@ onBoth("a resumed conversation does not count its earlier spend again", async (w
 
   const { spend } = await session.rests("paused(cap)");
   assert.deepEqual([first.tokens, spend.tokens], [110, 220]);
-  assert.equal(spend.cost, first.cost && first.cost * 2);
+  assert.deepEqual([first.cost, spend.cost], agent === "claude" ? [0.0006, 0.0012] : [null, null]);
 });
 
 onBoth("an interrupt ends the turn's commands, and spares an earlier turn's server", async (world) => {

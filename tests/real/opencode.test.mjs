@@ -149,7 +149,7 @@ test("its to-do list is the plan, and its cost is counted", async (world) => {
     { text: "Read", status: "completed" },
     { text: "Write", status: "in_progress" },
   ]);
-  assert.equal(spend.cost.toFixed(2), "0.90");
+  assert.equal(spend.cost, 0.9);
 });
 
 test("an overflow that its summaries do not cure ends the turn", async (world) => {

@@ -166,7 +166,7 @@ impl Step<'_> {
             let spend = &mut goal_loop.spend;
             spend.tokens = spend.tokens.saturating_add(tokens).saturating_add(cache_reads / 10);
             if let Some(cost) = cost.filter(|cost| cost.is_finite() && *cost > 0.0) {
-                *spend.cost.get_or_insert(0.0) += cost;
+                spend.cost = Some((Dollars(spend.cost.unwrap_or_default()) + Dollars(cost)).0);
             }
         }
     }

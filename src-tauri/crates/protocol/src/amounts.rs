@@ -1,6 +1,6 @@
 //! Durations and amounts as people type them.
 
-use std::{fmt, str::FromStr, time::Duration};
+use std::{fmt, ops::Add, str::FromStr, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
@@ -140,6 +140,26 @@ impl fmt::Display for Tokens {
     }
 }
 
+impl Dollars {
+    /// To the cent, or to four places where a cent would hide it.
+    pub fn rounded(self) -> Self {
+        self.in_parts(if self.0 < 0.01 { 1e4 } else { 1e2 })
+    }
+
+    fn in_parts(self, parts: f64) -> Self {
+        Self((self.0 * parts).round() / parts)
+    }
+}
+
+/// Adds whole billionths, since plain floats would leave ten dimes short of a dollar.
+impl Add for Dollars {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0).in_parts(1e9)
+    }
+}
+
 impl FromStr for Dollars {
     type Err = String;
 
@@ -152,11 +172,8 @@ impl FromStr for Dollars {
 
 impl fmt::Display for Dollars {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.0 {
-            whole if whole.fract() == 0.0 => write!(f, "${whole}"),
-            tiny if tiny < 0.01 => write!(f, "${tiny:.4}"),
-            amount => write!(f, "${amount:.2}"),
-        }
+        let has_cents = self.0.fract() != 0.0 && self.in_parts(1e2) == *self;
+        if has_cents { write!(f, "${:.2}", self.0) } else { write!(f, "${}", self.0) }
     }
 }
 
@@ -197,6 +214,16 @@ mod tests {
         }
         for span in [Span(250), Span::minutes(90), Span::hours(24 * 40)] {
             assert_eq!(span.to_string().parse(), Ok(span));
+        }
+        for text in ["$50", "$12.50", "$0.07", "$0.126", "$0.00001"] {
+            assert_eq!(text.parse::<Dollars>().unwrap().to_string(), text);
+        }
+    }
+
+    #[test]
+    fn spend_is_shown_to_the_cent_unless_it_is_less() {
+        for (amount, text) in [(1.204_5, "$1.20"), (2.999, "$3"), (0.001_234, "$0.0012")] {
+            assert_eq!(Dollars(amount).rounded().to_string(), text);
         }
     }
 }

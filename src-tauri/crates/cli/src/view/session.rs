@@ -227,7 +227,9 @@ impl Rows {
             format!("{} of {}", span(spend.time_ms), span(budget.time_ms)),
             format!("{} of {} tokens", tokens(spend.tokens), Tokens(budget.tokens)),
         ];
-        used.extend(spend.cost.map(|cost| format!("{} of {}", Dollars(cost), Dollars(budget.cost))));
+        used.extend(
+            spend.cost.map(|cost| format!("{} of {}", Dollars(cost).rounded(), Dollars(budget.cost))),
+        );
         used.extend(budget.finish_by.map(|at| format!("finish by {}", clock(at))));
         self.add("Used", used.join(", "));
     }

@@ -144,7 +144,7 @@ fn spend(report: &Report, goal_loop: &LoopView, started: &str) -> String {
         ),
         format!("Tokens: {} of {}", spend.tokens, Tokens(budget.tokens)),
         match spend.cost {
-            Some(cost) => format!("Cost: {} of {}", Dollars(cost), Dollars(budget.cost)),
+            Some(cost) => format!("Cost: {} of {}", Dollars(cost).rounded(), Dollars(budget.cost)),
             None => "Cost: none reported".into(),
         },
     ])
