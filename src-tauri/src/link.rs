@@ -67,10 +67,7 @@ impl Link {
 
     /// Sends a request with the environment that the user's sessions run in, unless it only reads the store.
     pub async fn call(&self, request: Request, confirmed: bool) -> ApiResult<Value> {
-        let env = match request {
-            Request::GetSession(_) | Request::ListSessions(_) | Request::Transcript(_) => Env::new(),
-            _ => self.env.clone().await,
-        };
+        let env = if request.only_reads_the_store() { Env::new() } else { self.env.clone().await };
         self.client().await?.with_env(env).send(request, confirmed).await
     }
 

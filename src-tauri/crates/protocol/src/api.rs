@@ -145,16 +145,19 @@ wire! {
 impl Request {
     /// It changes nothing, so it may be sent again, and an agent may send it.
     pub fn only_reads(&self) -> bool {
-        matches!(
-            self,
-            Self::GetSession(_)
-                | Self::ListSessions(_)
-                | Self::Transcript(_)
-                | Self::GetDiff(_)
-                | Self::GetReport(_)
-                | Self::ListAgents(_)
-                | Self::InspectFolder(_)
-                | Self::RecentFolders(_)
-        )
+        self.only_reads_the_store()
+            || matches!(
+                self,
+                Self::GetDiff(_)
+                    | Self::GetReport(_)
+                    | Self::ListAgents(_)
+                    | Self::InspectFolder(_)
+                    | Self::RecentFolders(_)
+            )
+    }
+
+    /// Its reply depends on neither the settings nor the client's environment.
+    pub fn only_reads_the_store(&self) -> bool {
+        matches!(self, Self::GetSession(_) | Self::ListSessions(_) | Self::Transcript(_))
     }
 }

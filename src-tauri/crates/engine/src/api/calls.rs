@@ -25,7 +25,7 @@ pub async fn carry_out(manager: &Arc<SessionManager>, envelope: Envelope) -> Api
              loops. Run it from your own terminal.",
         ));
     }
-    if !matches!(request, Request::GetSession(_) | Request::Transcript(_) | Request::ListSessions(_)) {
+    if !request.only_reads_the_store() {
         // The file watcher may not have fired yet for an edit made just before this command.
         context.settings.reload();
     }
