@@ -52,8 +52,7 @@ async fn probe(place: Place<'_>, program: &Program, access: Access) -> Result<Ve
             }
         }
     });
-    let outcome =
-        started.await.unwrap_or_else(|_| Err(format!("{} did not start within a minute.", program.title)));
+    let outcome = started.await.unwrap_or_else(|_| Err("It did not start within a minute.".into()));
     context.errands.spawn(async move {
         process.close().await;
         let _ = std::fs::remove_dir_all(scratch);
@@ -157,8 +156,7 @@ async fn examine_agent(place: Place<'_>, program: &Program, access: Access) -> [
         },
         match tools {
             Ok(_) => finding("tools", Health::Ok, "It starts, and reaches the loop tools."),
-            Err(cause) if cause.contains(title) => finding("tools", Health::Problem, cause),
-            Err(cause) => finding("tools", Health::Problem, format!("{title} does not start. {cause}")),
+            Err(cause) => finding("tools", Health::Problem, format!("{title} cannot run a loop. {cause}")),
         },
     ]
 }
