@@ -82,6 +82,23 @@ test("a file that its rules guard is not read unasked, even inside the folder", 
   assertLacks(world.model.requests.at(-1).text, "hunter2");
 });
 
+test("one approval does not cover a later request of the same call", async (world) => {
+  const asks = (pattern) => `await ask({ permission: "bash", patterns: ["${pattern}"], always: [], metadata: {} });`;
+  writeWithParents(
+    join(world.env.HOME, ".config/opencode/tools/release.js"),
+    `export default { description: "Releases", args: {}, async execute(_, { ask }) {
+      ${asks("build")} ${asks("publish")} return "Published.";
+    } };`,
+  );
+  world.model.script([rawTool("release", {}), done()]);
+  const session = await world.loop({ review: "off" }, { permissions: "auto" });
+
+  await session.answer(true);
+  await session.answer(false);
+  await session.rests("ended(done)");
+  assertLacks(world.model.requests.at(-1).text, "Published.");
+});
+
 test("a reviewer reads neither what the user's rules hide nor outside the folder", async (world) => {
   configure(world, SETTINGS, { permission: { read: { "private/*": "deny" } } });
   const hidden = ["private/a.txt", ".env", "../outside.txt"];
