@@ -82,6 +82,18 @@ inApp("the window keeps up with events that come much faster than frames", {}, a
   await eventually("the last event", async () => (await app.page.text()).includes("The last title"), 10_000);
 });
 
+inApp("older sessions load as the list is scrolled", { serve: true, launch: false }, async (app, world) => {
+  await (await world.open()).call("configure", { title: "The oldest" });
+  for (let count = 0; count < 210; count++) await world.open();
+  await app.launch();
+
+  const list = await app.page.find("listbox", "Sessions");
+  await eventually("the oldest session", async () => {
+    await app.page.evaluate((list) => list.scrollBy(0, 2000), list);
+    return (await app.page.text("listbox", "Sessions")).includes("The oldest");
+  });
+});
+
 inApp("the demo reaches a proven finish with no agent installed", { agents: [] }, async (app, world) => {
   await app.page.shows("Install an agent");
   await app.page.click("button", "Watch a demo");
@@ -203,6 +215,22 @@ inApp(
     assert.equal(world.read("greeting.txt"), "hello\n");
   },
 );
+
+inApp("the report and the changes say that checkpoints were off for part of the loop", {}, async (app, world) => {
+  world.model.script(doneAt(2));
+  const session = await world.loop({ cap: 1 }, { checkpoints: false });
+  await session.rests("paused(cap)");
+  await session.call("configure", { checkpoints: true });
+  await session.call("raise_cap", { cap: 2 });
+  await session.rests("ended(done)");
+  await app.showSession();
+
+  for (const dialog of ["Report", "Changes"]) {
+    await app.runCommand(`Show ${dialog.toLowerCase()}`);
+    await app.page.shows("Checkpoints were off when the loop began", "dialog", dialog);
+    await app.page.press("Escape");
+  }
+});
 
 inApp(
   "from a launcher, an agent under a version manager is found and the profile's API key is not imported",

@@ -70,6 +70,13 @@ scenario("sessions are listed newest first, in pages, by title and by archive", 
   assert.deepEqual(await world.call("recent_folders"), [world.dir]);
 });
 
+scenario("sessions that open at one moment each have a time of their own to page by", async (world) => {
+  await Promise.all(Array.from({ length: 50 }, () => world.open()));
+
+  const times = (await world.call("list_sessions")).map(({ updated_at }) => updated_at);
+  assert.equal(new Set(times).size, 50);
+});
+
 scenario("a loop that pauses by itself is unseen until someone looks", async (world) => {
   const session = await world.loop({ cap: 1 });
   await session.rests("paused(cap)");

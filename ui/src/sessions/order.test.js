@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { addPage, inOrder } from "./order";
+import { inOrder } from "./order";
 
 test("sessions that need a person come first, and an archived one shows only while it works", () => {
   const blank = { approvals: [], outbox: [], activity: "idle", goal_loop: null, created_at: 0 };
@@ -20,13 +20,4 @@ test("sessions that need a person come first, and an archived one shows only whi
     "archivedButLive",
     "idle",
   ]);
-});
-
-test("paging skips no session that changed at the same time as the last of a page", () => {
-  const stored = [9, 8, 7, 7, 6].map((updated_at, index) => ({ id: `s${index}`, updated_at }));
-  let pages = { ids: [], next: Infinity };
-  while (pages.next !== undefined) {
-    pages = addPage(pages.ids, stored.filter(({ updated_at }) => updated_at < pages.next).slice(0, 3), 3);
-  }
-  expect(pages.ids).toEqual(stored.map(({ id }) => id));
 });

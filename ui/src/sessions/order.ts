@@ -25,12 +25,5 @@ export function inOrder(sessions: Iterable<SessionView>): SessionView[] {
     .sort((a, b) => rank(a) - rank(b) || b.approvals.length - a.approvals.length || time(b) - time(a));
 }
 
-/** Pages overlap, since the next session may have changed in the same millisecond as the last. */
-export function addPage(earlier: string[], page: SessionView[], size: number) {
-  const ids = [...new Set([...earlier, ...page.map(({ id }) => id)])];
-  const last = page[size - 1];
-  return { ids, next: last && last.updated_at + Number(ids.length > earlier.length) };
-}
-
 /** The user's own folder, also for a session that works in a worktree of it. */
 export const folderOf = ({ worktree, dir }: SessionView) => worktree?.origin ?? dir;

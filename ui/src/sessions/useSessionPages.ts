@@ -3,7 +3,6 @@ import { call } from "../backend";
 import { attempt } from "../common/toasts";
 import { remember, useEngine } from "../engine/store";
 import type { ListSessions } from "../generated/protocol";
-import { addPage } from "./order";
 
 const PAGE = 100;
 
@@ -29,7 +28,7 @@ export function useSessionPages({ archived, query }: Pick<ListSessions, "archive
       const page = await call({ type: "list_sessions", archived, query, before: earlier?.next, limit: PAGE });
       if (!wanted) return;
       remember(page);
-      setPages({ key, ...addPage(earlier?.ids ?? [], page, PAGE) });
+      setPages({ key, ids: [...(earlier?.ids ?? []), ...page.map(({ id }) => id)], next: page[PAGE - 1]?.updated_at });
     });
     return () => {
       wanted = false;
