@@ -4,9 +4,10 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { chmodSync, rmSync, symlinkSync, truncateSync } from "node:fs";
 
-import { assertIncludes, assertLacks, inOrder, work } from "../support/fixtures.mjs";
+import { assertIncludes, assertLacks, inOrder, occurrences, work } from "../support/fixtures.mjs";
 import { contentsOf, sizeOf } from "../support/folders.mjs";
 import { done, Gate, hang, shell, start } from "../support/model/index.mjs";
+import { allGone } from "../support/processes.mjs";
 import { eventually } from "../support/waiting.mjs";
 import { scenario } from "../support/world.mjs";
 
@@ -181,6 +182,50 @@ scenario("checkpoints that end part-way through a loop say so, and come along in
   assert.deepEqual([gap, paths(changes)], [null, ["early.txt", "late.txt"]]);
 });
 
+scenario("a restore while checkpoints are off does not vouch for the work that follows", SCRIPTED, async (world) => {
+  const session = await after(world, "echo early > early.txt");
+  await session.call("configure", { checkpoints: false });
+  await session.call("restore", { checkpoint: "1" });
+  await session.call("raise_cap", { cap: 2 });
+  await session.rests("paused(cap)");
+
+  assertIncludes((await session.report()).gap, "Checkpoints were off later in the loop");
+});
+
+for (const [what, steer] of [
+  ["nothing else happens", async () => {}],
+  ["it is paused and steered first", (session) => session.call("pause").then(() => session.say("Do this first."))],
+]) {
+  scenario(`a loop that is started during a turn has a checkpoint 0 if ${what}`, SCRIPTED, async (world) => {
+    const gate = new Gate();
+    world.model.script(inOrder([hang(gate)], [shell("touch first")], [done()]));
+    const session = await world.open();
+    await session.say("Hello.");
+    await gate.reached();
+    await session.call("start_loop", { goal_loop: { goal: "Go on." } });
+    await steer(session);
+    gate.release();
+    if ((await session.idle()).goal_loop.state === "paused") await session.call("resume");
+    await session.rests("ended(done)");
+
+    const { gap, changes } = await session.report();
+    assert.deepEqual([gap, paths(changes)], [null, ["first"]]);
+    await session.call("restore", { checkpoint: "0" });
+    assert.ok(!world.has("first"));
+  });
+}
+
+scenario("a loop without checkpoints does not show an earlier loop's changes as its own", SCRIPTED, async (world) => {
+  const session = await after(world, "touch first");
+  await session.call("stop");
+  await session.call("configure", { checkpoints: false });
+  await session.call("start_loop", { goal_loop: { goal: "Go on.", cap: 1 } });
+  await session.rests("paused(cap)");
+
+  await assert.rejects(session.call("get_diff"), /This loop has no checkpoints/);
+  assert.deepEqual(paths((await session.call("get_diff", { checkpoint: "c2" })).files), ["first"]);
+});
+
 scenario("deleting a session frees its checkpoints, and leaves the folder", async (world) => {
   const bytes = 8e6;
   world.write("noise.bin", randomBytes(bytes));
@@ -198,6 +243,21 @@ function hollow(world, name, megabytes) {
   world.write(name, "");
   truncateSync(world.path(name), megabytes * 2 ** 20);
 }
+
+scenario(
+  "a file that is left out is named once, however often the session comes to rest",
+  { ...SCRIPTED, settings: { timing: { idle_close: "50ms" } } },
+  async (world) => {
+    hollow(world, "film.mov", 60);
+    const session = await world.open();
+    for (const text of ["One.", "Two.", "Three."]) {
+      await session.say(text);
+      await session.idle();
+      await allGone(world.descendants());
+    }
+    assert.equal(occurrences(JSON.stringify(await session.entries("notice")), "film.mov"), 1);
+  },
+);
 
 scenario("a file past the size limit is named, and a restore leaves it alone", async (world) => {
   hollow(world, "film.mov", 60);

@@ -1,6 +1,7 @@
 //! What every part of the engine shares.
 
 use std::{
+    collections::HashSet,
     path::PathBuf,
     sync::{Mutex, MutexGuard, PoisonError},
 };
@@ -24,6 +25,8 @@ pub struct Context {
     pub grants: Grants,
     pub holds: Holds,
     pub environments: Environments,
+    /// The files that the user has been told checkpoints leave out, each with its session.
+    pub left_out: Mutex<HashSet<(String, String)>>,
     /// Short tasks that a shutdown lets finish.
     pub errands: TaskTracker,
 }
@@ -37,6 +40,7 @@ impl Context {
             grants: Grants::new(port),
             holds: Holds::default(),
             environments: Environments::default(),
+            left_out: Mutex::default(),
             errands: TaskTracker::new(),
             home,
         })

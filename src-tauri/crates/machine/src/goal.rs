@@ -23,7 +23,7 @@ pub struct Loop {
     /// Work had begun before `base_tree` was saved, so there is no checkpoint 0.
     #[serde(default)]
     pub(crate) base_is_late: bool,
-    /// Checkpoints were turned off, and none has been taken since.
+    /// Work may have been done without checkpoints, and none has been taken since.
     #[serde(default)]
     pub(crate) has_unsaved_work: bool,
 
@@ -268,6 +268,7 @@ impl Loop {
 
     /// A sentence on the work that a diff from `base_tree` to the latest checkpoint lacks.
     pub fn gap(&self) -> Option<String> {
+        self.base_tree.as_ref()?;
         let when = match (self.base_is_late, self.has_unsaved_work) {
             (false, false) => return None,
             (true, false) => "when the loop began, so its first",
@@ -291,9 +292,9 @@ impl Loop {
         self.reason().is_none_or(|reason| reason.state() != State::Ended)
     }
 
-    /// Whether the agent has had a turn in it.
-    pub(crate) fn has_begun(&self) -> bool {
-        self.iteration > 0 || self.origin.is_some() || !self.steering.is_empty()
+    /// The agent has worked in it before any checkpoint, so it is too late for checkpoint 0.
+    pub(crate) fn began_unsaved(&self) -> bool {
+        self.base_tree.is_none() && (self.iteration > 0 || self.has_unsaved_work)
     }
 
     pub(crate) fn phase(&self) -> Option<Phase> {

@@ -49,7 +49,7 @@ impl Step<'_> {
     ) {
         let changed = self.session.tree.as_ref() != Some(&tree);
         if let Some(goal_loop) = self.session.open_loop_mut() {
-            if iteration == Some(0) || goal_loop.base_tree.is_none() && goal_loop.has_begun() {
+            if iteration == Some(0) || goal_loop.began_unsaved() {
                 goal_loop.base_tree = Some(tree.clone());
                 goal_loop.base_is_late = iteration != Some(0);
                 always = true;

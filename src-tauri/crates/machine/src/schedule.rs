@@ -28,14 +28,16 @@ impl Step<'_> {
             return false;
         }
         let message = session.next_message().map(|message| message.id);
-        let lacks_base =
-            session.is_live() && session.open_loop().is_some_and(|open| open.base_tree.is_none());
-        let turn_is_next = session.troubles.backoff.is_none() && (lacks_base || message.is_some());
-        if lacks_base && session.open_loop().is_some_and(Loop::has_begun) {
+        let may_prompt = session.troubles.backoff.is_none();
+        let message_is_new = may_prompt && message.is_some() && message != session.saved_for;
+        let lacks_base = (session.is_live() || message_is_new)
+            && session.open_loop().is_some_and(|open| open.base_tree.is_none());
+        let turn_is_next = may_prompt && (lacks_base || message.is_some());
+        if lacks_base && session.open_loop().is_some_and(Loop::began_unsaved) {
             session.want_checkpoint(After::Work, "Part-way through the loop");
         } else if lacks_base {
             session.checkpoint_due = Some(CheckpointDue::new(Some(0), "Before the loop"));
-        } else if turn_is_next && message != session.saved_for {
+        } else if message_is_new {
             session.want_checkpoint(After::Work, "Before your message");
         }
         if session.checkpoint_due.is_none() {

@@ -60,6 +60,8 @@ impl Step<'_> {
         self.begin_loop(changes, Some(origin))?;
         if let Some(tree) = self.session.tree.clone() {
             self.record_checkpoint(tree, CheckpointDue::new(Some(0), "Before the loop"), true);
+        } else if let Some(goal_loop) = self.session.open_loop_mut() {
+            goal_loop.has_unsaved_work = true;
         }
         if self.session.permissions == Permissions::Full {
             self.adopt_checks(checks);

@@ -85,8 +85,10 @@ impl Step<'_> {
             compacted: false,
         });
         self.session.context_used = true;
+        let is_unsaved = !self.session.checkpoints;
         if let Some(goal_loop) = self.session.open_loop_mut() {
             goal_loop.checks_passed = false;
+            goal_loop.has_unsaved_work |= is_unsaved;
         }
         self.out.effects.extend(prompt.map(|text| Effect::Prompt { turn: ticket, text }));
     }

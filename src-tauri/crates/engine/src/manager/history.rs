@@ -76,9 +76,12 @@ impl SessionManager {
             let (all, state) = (checkpoints(&context, &record.id)?, &record.state);
             let goal_loop = state.goal_loop.as_ref();
             let checks = goal_loop.map(Loop::check_commands).unwrap_or_default();
-            let base = goal_loop.and_then(|last| last.base_tree.as_deref()).unwrap_or(&all[0].tree);
+            let base = goal_loop.map_or(Some(&*all[0].tree), |last| last.base_tree.as_deref());
             let gap = goal_loop.and_then(Loop::gap);
             let Some(name) = name else {
+                let base = base.ok_or_else(|| {
+                    ApiError::not_found("This loop has no checkpoints: they are off, or no turn has begun.")
+                })?;
                 let in_turn = matches!(state.activity(), Activity::Turn | Activity::Interrupting);
                 let to = if in_turn && state.checkpoints {
                     store.peek()?
@@ -88,7 +91,7 @@ impl SessionManager {
                 return Ok(Diff { gap, ..store.diff(base, &to, &checks, PATCH_BYTES)? });
             };
             let (from, to) = step(&all, &name)?;
-            Ok(Diff { gap: gap.filter(|_| to == base), ..store.diff(from, to, &checks, PATCH_BYTES)? })
+            Ok(Diff { gap: gap.filter(|_| Some(to) == base), ..store.diff(from, to, &checks, PATCH_BYTES)? })
         })
         .await
     }

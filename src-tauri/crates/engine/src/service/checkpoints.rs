@@ -2,7 +2,6 @@
 //! A command that writes to it must hold the service's handle meanwhile, so that there is one writer.
 
 use std::{
-    collections::HashSet,
     path::PathBuf,
     sync::{Arc, Mutex},
 };
@@ -28,8 +27,6 @@ pub struct SharedCheckpoints {
 struct Writer {
     /// Kept open between turns for its picture of the folder.
     open: Option<Checkpoints>,
-    /// The files that the user has been told are left out.
-    reported: HashSet<String>,
     deleted: bool,
 }
 
@@ -47,35 +44,27 @@ impl SharedCheckpoints {
         self.reader()?.diff(from, to, checks, patch_bytes).map_err(ApiError::failed)
     }
 
-    fn write<T>(
-        &self,
-        change: impl FnOnce(&mut Checkpoints, &mut HashSet<String>) -> ApiResult<T>,
-    ) -> ApiResult<T> {
-        let Writer { open, reported, deleted } = &mut *lock(&self.writer);
+    fn write<T>(&self, change: impl FnOnce(&mut Checkpoints) -> ApiResult<T>) -> ApiResult<T> {
+        let Writer { open, deleted } = &mut *lock(&self.writer);
         match open {
             _ if *deleted => Err(ApiError::not_found("This session has been deleted.")),
-            Some(open) => change(open, reported),
-            None => change(open.insert(self.reader()?), reported),
+            Some(open) => change(open),
+            None => change(open.insert(self.reader()?)),
         }
     }
 
-    /// Each skipped file is listed only the first time.
     pub fn snapshot(&self) -> ApiResult<Snapshot> {
-        self.write(|open, reported| {
-            let mut snapshot = open.snapshot().map_err(ApiError::failed)?;
-            snapshot.skipped.retain(|path| reported.insert(path.clone()));
-            Ok(snapshot)
-        })
+        self.write(|open| open.snapshot().map_err(ApiError::failed))
     }
 
-    /// The folder as it is now, for a diff. Skipped files stay unreported.
+    /// The folder's tree as it is now.
     pub fn peek(&self) -> ApiResult<String> {
-        self.write(|open, _| Ok(open.snapshot().map_err(ApiError::failed)?.tree))
+        Ok(self.snapshot()?.tree)
     }
 
     /// `undo` is the recorded tree that the folder must still match.
     pub fn restore(&self, tree: &str, undo: &str) -> ApiResult<()> {
-        self.write(|open, _| {
+        self.write(|open| {
             if open.snapshot().map_err(ApiError::failed)?.tree != undo {
                 return Err(ApiError::refused(
                     "The folder is being changed, so nothing was restored. Try again.",
@@ -86,7 +75,7 @@ impl SharedCheckpoints {
     }
 
     pub fn copy_to(&self, other: &Self) -> ApiResult<()> {
-        self.write(|open, _| open.copy_to(&other.store).map_err(ApiError::failed))
+        self.write(|open| open.copy_to(&other.store).map_err(ApiError::failed))
     }
 
     /// Frees the memory, unless it is in use. That writes to the store, so the service is kept from ending,

@@ -9,7 +9,10 @@ use goal_loop_workspace::checks;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{GoalLoopService, INTERNAL_ERROR, novelty};
-use crate::{context::blocking, folders};
+use crate::{
+    context::{blocking, lock},
+    folders,
+};
 
 impl GoalLoopService {
     pub(super) fn start_job(&self, ticket: u64, job: Job) -> AbortOnDropHandle<()> {
@@ -49,10 +52,11 @@ impl GoalLoopService {
 
     fn checkpoint(&self) -> BoxFuture<'static, JobOutcome> {
         let (checkpoints, handle) = (self.checkpoints.clone(), self.handle());
-        let dir = self.record.dir().to_owned();
+        let (context, id, dir) = (self.context.clone(), self.record.id.clone(), self.record.dir().to_owned());
         let saved = blocking(move || {
             folders::require(&dir)?;
-            let snapshot = checkpoints.snapshot()?;
+            let mut snapshot = checkpoints.snapshot()?;
+            snapshot.skipped.retain(|path| lock(&context.left_out).insert((id.clone(), path.clone())));
             if let Some(warning) = snapshot.warning() {
                 handle.notice(Level::Warning, warning);
             }

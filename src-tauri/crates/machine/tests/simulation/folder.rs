@@ -19,6 +19,8 @@ pub struct Folder {
     /// The edits that the last checkpoint, and the last checks of a claim, met.
     saved: u32,
     checked: u32,
+    /// Checkpoints have been off, or have failed, at some time in the night.
+    had_lapse: bool,
 }
 
 impl Content {
@@ -64,12 +66,21 @@ impl Folder {
             }
             _ => {}
         }
+        self.had_lapse |= !after.checkpoints
+            || matches!(input, Input::JobDone { outcome: JobOutcome::CheckpointFailed(_), .. });
+        let gap = after.goal_loop.as_ref().and_then(Loop::gap);
+        assert!(self.had_lapse || gap.is_none(), "it says that checkpoints were off, and they never were");
+        let is_open = after.loop_view().is_some_and(|view| view.state != State::Ended);
+        let has_diff = is_open && after.goal_loop.as_ref().is_some_and(|open| open.base_tree.is_some());
         let subagents_run = subagents_run(running) && !output.effects.contains(&Effect::CloseAgent);
         let edits = self.present.edits;
         for effect in &output.effects {
             match effect {
                 Effect::Prompt { .. } if after.checkpoints && !subagents_run => {
                     assert_eq!(self.saved, edits, "a turn began on work that is not saved");
+                }
+                Effect::Prompt { .. } if !after.checkpoints && has_diff => {
+                    assert!(gap.is_some(), "the diff passes for whole while work goes unsaved");
                 }
                 Effect::StartJob { job, .. } => {
                     self.at_job_start = self.present;
