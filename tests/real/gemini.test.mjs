@@ -1,6 +1,7 @@
 // The facts about Gemini CLI that its preset relies on.
 
 import assert from "node:assert/strict";
+import { join } from "node:path";
 
 import { assertIncludes } from "../support/fixtures.mjs";
 import { done, rawTool, usageLimit } from "../support/model/index.mjs";
@@ -45,6 +46,11 @@ test("the loop's check needs approval in another folder", async (world) => {
   assertIncludes((await session.answer(false)).detail, check, world.path("sub"));
   await session.rests("ended(done)");
   assert.ok(!world.has("sub/checked"));
+});
+
+test("its models are listed whatever lies above the data folder", async (world) => {
+  world.write(join(world.root, ".env"), "");
+  assert.notEqual((await world.call("list_models", { agent: "gemini" })).length, 0);
 });
 
 test("a folder that the user distrusts stays so, and the loop pauses before any turn", async (world) => {

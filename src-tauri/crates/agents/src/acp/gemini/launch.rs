@@ -126,7 +126,8 @@ fn write_policy(launch: &Launch, ignored: &Ignored) -> Result<String, Fault> {
 pub(super) fn may_trust(launch: &Launch) -> bool {
     let is_harmless =
         || launch.access == Access::Work(Permissions::Full) || !project::holds(launch, &LOADED_ON_TRUST);
-    launch.access == Access::ReadOnly || users_rule(launch).unwrap_or_else(is_harmless)
+    let is_ours = launch.access == Access::ReadOnly || launch.dir == launch.scratch;
+    is_ours || users_rule(launch).unwrap_or_else(is_harmless)
 }
 
 /// Whether the user trusts the folder, or the one that it is a worktree of. None if they have not said.
