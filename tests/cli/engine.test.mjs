@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join, relative } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { writeWithParents } from "../support/agents.mjs";
 import { assertIncludes, doneAt } from "../support/fixtures.mjs";
@@ -112,6 +113,18 @@ scenario(
     assert.equal(enginePid(world), serve.child.pid);
   },
 );
+
+scenario("serve waits for an engine that is slow to leave", scripted(), async (world) => {
+  const leaving = world.engine.child;
+  // As it is between withdrawing its address and letting go of the folder.
+  leaving.kill("SIGSTOP");
+  rmSync(join(world.home, "engine.json"));
+  const serve = world.spawn(["serve"]);
+  await sleep(4000);
+  leaving.kill("SIGKILL");
+
+  assert.match((await serve.printed(/ready|already/))[0], /^ready/);
+});
 
 scenario("a signal ends serve cleanly, with its loops paused", scripted({ script: [hang()] }), async (world) => {
   const { id } = await world.loop();
