@@ -37,7 +37,8 @@ scenario(
   async (world, context) => {
     const terminal = inTerminal(world, context, ["run", GOAL]);
     await beforeAsking.reached();
-    terminal.press("y", "Enter");
+    terminal.press("y", "Enter", "yes");
+    await terminal.shows(/y\n+yes/);
     beforeAsking.release();
     for (const [command, answer] of [
       ["touch denied", "n"],

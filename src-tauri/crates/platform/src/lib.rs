@@ -9,6 +9,7 @@ pub mod http;
 mod private;
 pub mod process;
 mod shutdown;
+mod terminal;
 
 pub use clock::now;
 pub use desktop::{SleepLock, notify};
@@ -16,3 +17,4 @@ pub use environment::{environment, login_path};
 pub use home::{Home, user_home};
 pub use private::{create_private_dir, write_private};
 pub use shutdown::shutdown_signal;
+pub use terminal::discard_typed_input;

@@ -50,6 +50,7 @@ impl Approvals {
             }
             output::note(view::session::approval(approval).indented(2));
             if self.can_ask {
+                keyboard::discard_typed();
                 let asking =
                     Asking { approval: approval.clone(), answers: Vec::new(), since: Instant::now() };
                 self.asking.insert(asking).prompt();

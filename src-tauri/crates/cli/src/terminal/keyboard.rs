@@ -30,6 +30,14 @@ pub async fn line() -> Option<String> {
     Some(line.ok()??.trim().to_owned())
 }
 
+/// Forgets all that has been typed so far, so that it cannot answer the next question.
+pub fn discard_typed() {
+    goal_loop_platform::discard_typed_input();
+    if let Ok(mut reading) = READING.try_lock() {
+        reading.take_if(|read| read.try_recv().is_ok());
+    }
+}
+
 pub fn yes_or_no(answer: &str) -> Option<bool> {
     match answer.to_lowercase().as_str() {
         "y" | "yes" => Some(true),
