@@ -73,11 +73,12 @@ scenario("flags reach the loop as people type them", idle, async (world) => {
     ["--check", "true", "--check", "echo a,b", "--review", "every-turn", "--prompt", "Be brief.", "--fresh"],
     ["--dir", "part", "--permissions", "edits", "--no-checkpoints"],
   ];
+  const before = Date.now();
   const { id } = await start(world, [...flags.flat(), GOAL]);
   const { dir, permissions, checkpoints, goal_loop: loop } = await world.session(id).view();
   assert.deepEqual([dir, permissions, checkpoints], [world.path("part"), "edits", false]);
   assert.deepEqual([loop.budget.time_ms, loop.budget.tokens, loop.budget.cost], [5_400_000, 1_500_000, 12.5]);
-  assert.ok(loop.budget.finish_by > Date.now());
+  assert.ok(loop.budget.finish_by > before);
   assert.deepEqual([loop.cap, loop.review, loop.loop_prompt, loop.fresh], [7, "every-turn", "Be brief.", true]);
   assert.deepEqual(
     loop.checks.map(({ command }) => command),

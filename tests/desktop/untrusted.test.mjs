@@ -38,7 +38,8 @@ inApp("Markdown shows HTML as text, loads no image, and opens links in the brows
   await (await app.showLoop({ goal: `Show ${html}` })).rests("ended(done)");
   await page.shows("Done", "region", "Loop");
 
-  assertIncludes(await page.text(), `Bold ${html}`, "a script", "a file");
+  await page.shows(`Bold ${html}`);
+  assertIncludes(await page.text(), "a script", "a file");
   assert.equal(await page.evaluate(() => globalThis.document.querySelectorAll("main img").length), 0);
   assert.deepEqual(await page.all("link", /a script|a file/), []);
   await page.click("link", "the docs");

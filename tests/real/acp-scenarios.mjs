@@ -167,14 +167,9 @@ export function presetScenarios(agent, facts) {
 
   test("after a compaction, the user's steering is sent again", async (world) => {
     const ballast = costing({ input: facts.fullContext }, say(randomBytes(8000).toString("hex")));
+    const gate = new Gate();
     world.model.script({
-      // Telemetry tells of a compaction up to a second late.
-      main: inOrder(
-        [say("Starting.")],
-        [ballast],
-        [shell('node -e "setTimeout(() => {}, 2000)"')],
-        [say("Still going.")],
-      ),
+      main: inOrder([say("Starting.")], [ballast], [hang(gate)], [say("Still going.")]),
       side: () => say("<state_snapshot>A summary.</state_snapshot>"),
     });
     const session = await world.loop({ review: "off", cap: 1, stall: 0 });
@@ -183,6 +178,11 @@ export function presetScenarios(agent, facts) {
     await session.idle();
 
     await session.call("raise_cap", { cap: 3 });
+    // Telemetry tells of a compaction late.
+    await eventually("the compaction", async () =>
+      (await session.entries("notice")).some(({ text }) => text.includes("compacted")),
+    );
+    gate.release();
     await session.rests("paused(cap)");
     const prompts = (await session.entries("iteration")).map(({ prompt }) => prompt).join("\n");
     assert.ok(occurrences(prompts, "Greet in French.") > 0, prompts);

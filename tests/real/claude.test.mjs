@@ -67,10 +67,7 @@ claude("the turn in which it hears its background subagent comes before the next
 });
 
 claude("the cost budget interrupts a turn", async (world) => {
-  world.model.script(async ({ step }) => {
-    await sleep(step >= 3 ? 1500 : 0);
-    return costing({ input: 0, output: 20_000 }, shell(`echo ${step}`));
-  });
+  world.model.script(({ step }) => (step < 3 ? costing({ input: 0, output: 20_000 }, shell(`echo ${step}`)) : hang()));
   const session = await world.loop({ max_cost: 1 }, { model: "claude-opus-5-6" });
 
   const { spend } = await session.rests("paused(budget)");

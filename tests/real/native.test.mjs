@@ -147,7 +147,7 @@ onBoth("an interrupt ends the turn's commands, and spares an earlier turn's serv
     inOrder([shell("sleep 301", { background: true })], [shell("sleep 302", { background: true }), shell("sleep 303")]),
   );
   const session = await world.loop({ review: "off" });
-  await eventually("the commands to start", () => sleeping(303).length);
+  await eventually("the commands to start", () => [301, 302, 303].every((seconds) => sleeping(seconds).length));
   const [server, commands] = [sleeping(301), [...sleeping(302), ...sleeping(303)]];
   assert.deepEqual([server.length, commands.length], [1, 2]);
 

@@ -102,7 +102,7 @@ scenario("a reviewer waits out a passing fault and a usage limit", { subscriptio
   world.env.CLAUDE_CODE_MAX_RETRIES = "0";
   world.model.script({
     main: [done()],
-    reviewer: inOrder([overloaded()], ({ at }) => [usageLimit(at + 2000)], [verdict(true)]),
+    reviewer: inOrder([overloaded()], ({ at }) => [usageLimit(at + 6000)], [verdict(true)]),
   });
   const session = await world.loop();
 
