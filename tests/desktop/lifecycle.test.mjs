@@ -192,23 +192,34 @@ inApp("a slow login shell does not hold up the start", { launch: false }, async 
   );
 });
 
+// The driver would take the crash for the end of its session.
 inApp("the window comes back after its page's process is killed", { launch: false }, async (app, world) => {
-  // The driver would take the crash for the end of its session.
-  await app.launchWithoutDriver();
-  world.model.script([blocked("Which colour?")]);
-  const session = await world.loop({ goal: "Paint the fence" });
   const tray = new Tray(app);
-  await tray.item(/1 needs you$/);
+  async function killPages() {
+    const pages = await eventually("a page's process", () => {
+      const found = app.processes().filter(({ command }) => command.includes("WebKitWebProcess"));
+      // WebKit itself aborts if one dies before its handshake, which precedes its threads.
+      return found.length > 0 && found.every(({ pid }) => readdirSync(`/proc/${pid}/task`).length > 1) && found;
+    });
+    killSurvivors(pages);
+    await allGone(pages);
+  }
+  /** Only a working page marks a session as seen. */
+  async function showsNewLoop(goal) {
+    const session = await world.loop({ goal });
+    await session.rests("paused(blocked)");
+    await eventually("the session to be shown", async () => {
+      await tray.click(new RegExp(`^${goal}`));
+      return !(await session.view()).unseen;
+    });
+  }
+  world.model.script([blocked("Which colour?")]);
 
-  const pages = app.processes().filter(({ command }) => command.includes("WebKitWebProcess"));
-  assert.notEqual(pages.length, 0);
-  killSurvivors(pages);
-  await allGone(pages);
-  // Only a working page marks a session as seen.
-  await eventually("the session to be shown", async () => {
-    await tray.click(/^Paint the fence/);
-    return !(await session.view()).unseen;
-  });
+  // First before it has loaded anything, and then at work.
+  await Promise.all([app.launchWithoutDriver(), killPages()]);
+  await showsNewLoop("Paint the fence");
+  await killPages();
+  await showsNewLoop("Paint the gate");
 });
 
 inApp("another data folder gets an app of its own", {}, async (app, world) => {

@@ -34,10 +34,12 @@ pub fn build_beside(
 /// The window would otherwise stay blank, as when the system has run out of memory in the night.
 pub fn reload_after_crash(window: &WebviewWindow) -> tauri::Result<()> {
     window.with_webview(|page| {
-        page.inner().connect_web_process_terminated(|page, reason| {
+        // A reload does nothing for a page that had not loaded yet.
+        let Some(address) = page.inner().uri() else { return };
+        page.inner().connect_web_process_terminated(move |page, reason| {
             tracing::warn!("a page's process ended: {reason:?}");
-            let page = page.clone();
-            glib::timeout_add_local_once(PAUSE_BEFORE_RELOAD, move || page.reload());
+            let (page, address) = (page.clone(), address.clone());
+            glib::timeout_add_local_once(PAUSE_BEFORE_RELOAD, move || page.load_uri(&address));
         });
     })
 }
