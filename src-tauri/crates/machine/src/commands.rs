@@ -205,15 +205,18 @@ impl Step<'_> {
             self.outdate_agent();
         }
         if let Some(on) = checkpoints.filter(|on| *on != self.session.checkpoints) {
-            if self.session.job() == Some(&Job::Checkpoint) {
+            let was_saving = self.session.job() == Some(&Job::Checkpoint);
+            if was_saving {
                 self.cancel_job();
             }
             self.session.checkpoints = on;
             self.session.checkpoint_due = on.then(|| CheckpointDue::new(None, "On turning checkpoints on"));
             // An old tree would pass for the present one.
             self.session.tree = None;
-            if let Some(goal_loop) = self.session.open_loop_mut().filter(|open| open.base_tree.is_some()) {
-                goal_loop.has_unsaved_work = true;
+            if let Some(goal_loop) = self.session.open_loop_mut() {
+                goal_loop.has_unsaved_work |= goal_loop.base_tree.is_some();
+                // That checkpoint might have shown a change.
+                goal_loop.checks_passed &= !was_saving;
             }
         }
     }

@@ -129,6 +129,11 @@ impl Step<'_> {
     pub(crate) fn end_backoff(&mut self) {
         if self.session.troubles.backoff.take().is_some() {
             self.session.want_checkpoint(After::Waiting, "After waiting");
+            // Only a checkpoint can show that the folder is still the one that the checks passed.
+            let can_tell = self.session.checkpoints;
+            if let Some(goal_loop) = self.session.open_loop_mut() {
+                goal_loop.checks_passed &= can_tell;
+            }
         }
     }
 

@@ -43,14 +43,26 @@ fn overdue_subagents_are_ended_before_a_claim_is_judged() {
 
 #[test]
 fn checks_run_again_if_the_folder_changed_while_the_reviewer_was_limited() {
+    for checkpoints in [Some(true), Some(false)] {
+        let mut bench = Bench::start(with_a_check());
+        bench.user(Command::Configure { permissions: None, model: None, checkpoints });
+        bench.claim(ClaimOutcome::Done);
+        let limit = Fault::new(FaultKind::Limit { resets_at: Span::hours(5).0 }, "limit");
+        bench.end_review(JobOutcome::NoVerdict(limit));
+        bench.folder = 7;
+        bench.wait();
+        bench.verdict(true);
+        assert_eq!((bench.checked.last(), &bench.view().proof[..]), (Some(&7), &FULL_PROOF[..]));
+    }
+}
+
+#[test]
+fn turning_checkpoints_off_during_the_review_keeps_the_proof_of_the_checks() {
     let mut bench = Bench::start(with_a_check());
     bench.claim(ClaimOutcome::Done);
-    let limit = Fault::new(FaultKind::Limit { resets_at: Span::hours(5).0 }, "limit");
-    bench.end_review(JobOutcome::NoVerdict(limit));
-    bench.folder = 7;
-    bench.wait();
+    bench.user(Command::Configure { permissions: None, model: None, checkpoints: Some(false) });
     bench.verdict(true);
-    assert_eq!((bench.checked.last(), &bench.view().proof[..]), (Some(&7), &FULL_PROOF[..]));
+    assert_eq!(bench.view().proof, FULL_PROOF);
 }
 
 #[test]

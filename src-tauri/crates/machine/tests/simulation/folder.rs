@@ -96,7 +96,7 @@ impl Folder {
                 && !matches!(input, Input::User(Command::Accept))
             {
                 assert!(!subagents_run, "done while subagents can still change the folder");
-                let stale = after.checkpoints && proof.contains(&Proof::Checks) && self.checked != edits;
+                let stale = proof.contains(&Proof::Checks) && self.checked != edits;
                 assert!(!stale, "the checks passed on another folder");
             }
         }
