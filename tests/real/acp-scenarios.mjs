@@ -167,9 +167,14 @@ export function presetScenarios(agent, facts) {
 
   test("after a compaction, the user's steering is sent again", async (world) => {
     const ballast = costing({ input: facts.fullContext }, say(randomBytes(8000).toString("hex")));
-    const gate = new Gate();
+    const told = async () => (await session.entries("notice")).some(({ text }) => text.includes("compacted"));
+    const answers = inOrder([say("Starting.")], [ballast], [say("Still going.")]);
     world.model.script({
-      main: inOrder([say("Starting.")], [ballast], [hang(gate)], [say("Still going.")]),
+      async main(request) {
+        // Telemetry tells of a compaction late.
+        if (request.text.includes("A summary.")) await eventually("news of the compaction", told);
+        return answers(request);
+      },
       side: () => say("<state_snapshot>A summary.</state_snapshot>"),
     });
     const session = await world.loop({ review: "off", cap: 1, stall: 0 });
@@ -178,11 +183,6 @@ export function presetScenarios(agent, facts) {
     await session.idle();
 
     await session.call("raise_cap", { cap: 3 });
-    // Telemetry tells of a compaction late.
-    await eventually("the compaction", async () =>
-      (await session.entries("notice")).some(({ text }) => text.includes("compacted")),
-    );
-    gate.release();
     await session.rests("paused(cap)");
     const prompts = (await session.entries("iteration")).map(({ prompt }) => prompt).join("\n");
     assert.ok(occurrences(prompts, "Greet in French.") > 0, prompts);
