@@ -89,7 +89,7 @@ inApp("older sessions load as the list is scrolled", { serve: true, launch: fals
 
   const list = await app.page.find("listbox", "Sessions");
   await eventually("the oldest session", async () => {
-    await app.page.evaluate((list) => list.scrollBy(0, 2000), list);
+    await app.page.evaluate((element) => element.scrollBy(0, 2000), list);
     return (await app.page.text("listbox", "Sessions")).includes("The oldest");
   });
 });
