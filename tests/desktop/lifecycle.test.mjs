@@ -208,6 +208,7 @@ inApp("the window comes back after its page's process is killed", { launch: fals
   async function showsNewLoop(goal) {
     const session = await world.loop({ goal });
     await session.rests("paused(blocked)");
+    await tray.item(/1 needs you$/);
     await eventually("the session to be shown", async () => {
       await tray.click(new RegExp(`^${goal}`));
       return !(await session.view()).unseen;
